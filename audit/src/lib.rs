@@ -1,0 +1,1 @@
+//! Reads access logs and reports who crawled and how they behaved.

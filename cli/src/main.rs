@@ -1,0 +1,3 @@
+//! The `botauth` command.
+
+fn main() {}

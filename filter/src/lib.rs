@@ -1,0 +1,1 @@
+//! The proxy-wasm module: request in, callouts, verdict out.

@@ -1,0 +1,1 @@
+//! Fetches evidence, caches it, and serves it over HTTP.

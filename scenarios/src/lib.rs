@@ -1,0 +1,1 @@
+//! The scenario format, the built-in cases and their offline runner.

@@ -1,0 +1,1 @@
+//! The harness: a loopback stand-in for the internet, and real gateways.

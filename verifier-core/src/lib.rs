@@ -1,0 +1,1 @@
+//! Every decision that botauth makes, with no I/O and no clock.
