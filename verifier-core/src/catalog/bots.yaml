@@ -400,6 +400,7 @@ bots:
     docs: https://developer.amazon.com/amazonbot
     user_agents: [Amzn-SearchBot]
     ranges: [https://developer.amazon.com/amazonbot/searchbot-ip-addresses/]
+    complete: false  # single addresses that are said to rotate, with no DNS to fall back on
     robots: {obeys: all-groups}
   - id: amzn-user
     operator: Amazon
@@ -407,6 +408,7 @@ bots:
     docs: https://developer.amazon.com/amazonbot
     user_agents: [Amzn-User]
     ranges: [https://developer.amazon.com/amazonbot/live-ip-addresses/]
+    complete: false  # single addresses that are said to rotate, with no DNS to fall back on
   - id: amazonadbot
     operator: Amazon
     category: ads
@@ -511,7 +513,7 @@ bots:
     <<: *yandex
     category: ai-assistant
     user_agents: [YandexAdditional, YandexAdditionalBot]
-    robots: {tokens: [YandexAdditional, YandexAdditionalBot], obeys: own-group}
+    robots: {tokens: [YandexAdditional, YandexAdditionalBot], obeys: own-group}  # may ignore `*`
   - id: baiduspider
     operator: Baidu
     category: search
@@ -650,7 +652,7 @@ bots:
     operator: UptimeRobot
     category: monitoring
     user_agents: [UptimeRobot]
-    ranges: [https://api.uptimerobot.com/meta/ips, https://uptimerobot.com/inc/files/ips/IPv4andIPv6.txt]
+    ranges: [https://api.uptimerobot.com/meta/ips]
   - id: pingdom
     operator: Pingdom
     category: monitoring
@@ -660,7 +662,7 @@ bots:
   - id: better-stack
     operator: Better Stack
     category: monitoring
-    user_agents: [Better Stack, Better Uptime Bot]
+    user_agents: [Better Stack, Better Uptime Bot, BetterUptimeBot]
     ranges: [https://uptime.betterstack.com/ips.txt]
     complete: false
   - id: datadogsynthetics
