@@ -1,0 +1,45 @@
+# Each recipe names the tools that it needs; scripts/with-tools finds or installs them.
+WITH := scripts/with-tools
+CARGO := $(WITH) rust -- cargo
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+WASM := -p botauth-filter --target wasm32-unknown-unknown
+
+.DEFAULT_GOAL := help
+.PHONY: help demo test lint build run conformance debug module
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
+
+demo: debug ## Send a tour of bots and impostors through a real Envoy
+	@$(WITH) rust envoy -- cargo run --quiet -p botauth-tests --bin demo
+
+test: lint debug ## Lint, then run every test, Envoy included
+	$(WITH) rust envoy valkey-server -- cargo test --workspace --no-fail-fast
+
+lint: ## Run rustfmt, clippy and shellcheck
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets --all-features -- -D warnings
+	$(CARGO) clippy $(WASM) -- -D warnings
+	$(WITH) shellcheck -- shellcheck .ci/run scripts/*
+
+build: module ## Build dist/botauth and dist/botauth.wasm
+	$(CARGO) build --release -p botauth
+	mkdir -p dist
+	install -m 755 $(TARGET)/release/botauth dist/botauth
+	install -m 644 $(TARGET)/wasm32-unknown-unknown/wasm/botauth_filter.wasm dist/botauth.wasm
+
+run: ## Guard a site: UPSTREAM=host:port HOSTS=example.com,www.example.com
+	@scripts/run --check
+	@$(MAKE) --no-print-directory build
+	@$(WITH) envoy -- scripts/run $(SERVE_FLAGS)
+
+conformance: ## Check against published vectors and lists: DATA=folder
+	$(if $(DATA),,$(error Name the folder of test data, as in: make conformance DATA=path/to/data))
+	$(CARGO) run -p botauth-tests --bin conformance -- $(DATA)
+
+# What the harness runs. The debug binary builds in a fraction of the release one's time.
+debug: module
+	$(CARGO) build -p botauth
+
+module:
+	$(CARGO) build $(WASM) --profile wasm
