@@ -16,6 +16,8 @@ use ipnet::IpNet;
 /// Why a body is not an address list.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ListFormatError {
+    #[error("the body is empty")]
+    Empty,
     #[error("the body is not a list of addresses in UTF-8 JSON, text, CSV or SAIL")]
     NotAList,
     #[error("the body is a web page that holds no JSON list of prefixes")]
@@ -40,6 +42,7 @@ pub fn parse_list(body: &[u8], sail_service: Option<&str>) -> Result<Vec<IpNet>,
     let body = String::from_utf8_lossy(body);
     let body = body.trim_start_matches('\u{feff}');
     match (sail_service, body.trim_start().chars().next()) {
+        (_, None) => Err(ListFormatError::Empty),
         (Some(service), _) => sail::parse(body, service),
         (None, Some('{' | '[')) => json::parse(body),
         (None, Some('<')) => json::parse_page(body),

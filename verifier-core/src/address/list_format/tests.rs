@@ -46,7 +46,7 @@ fn every_published_shape_gives_the_same_prefixes() {
         "V4\nV6",
         "V4\rV6\r",
         "\u{feff}# probes\r\n\r\n V4 ; London\r\n// more\r\nV6\t# Paris\r\n",
-        "# geofeed\nV4,US,US-CA,Menlo Park,\nV6,,,,\n",
+        "# geofeed\nV4,US,US-CA,Menlo Park,\n\"V6\",\"\",,,\n",
         "probe-1.example.com V4\nprobe-2.example.com\tV6\n",
         r#"<html><script>a={"ip":"203.0.113.9","prefixes":["-moz-"]};b={"prefixes":[c]}</script>
            <pre><code>{&quot;prefixes&quot;: [{&#34;ipv4Prefix&#34;: <span>"V4"</span>},

@@ -18,8 +18,8 @@ pub(super) fn parse(body: &str) -> Result<Vec<IpNet>, ListFormatError> {
 
 /// RFC 8805: `192.0.2.0/24,US,US-CA,Menlo Park,`. The country may be empty.
 fn geofeed_row(line: &str) -> Option<IpNet> {
-    let mut fields = line.split(',');
-    let (prefix, country) = (fields.next()?, fields.next()?.trim());
+    let mut fields = line.split(',').map(|field| field.trim().trim_matches('"'));
+    let (prefix, country) = (fields.next()?, fields.next()?);
     parse_prefix(prefix).filter(|_| matches!(country.len(), 0 | 2))
 }
 
