@@ -3,7 +3,6 @@
 //! Over HTTP, a [`Lookup`] is the JSON body of a POST to [`LOOKUP_PATH`], and the [`Answer`] is the
 //! JSON body of a 200. Lifetimes are relative, so the two ends need not share a clock.
 
-use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::key::Jwk;
 use crate::name::NamePattern;
-use crate::policy::Trust;
+use crate::policy::TrustBands;
 
 pub const LOOKUP_PATH: &str = "/v1/lookup";
 
@@ -58,7 +57,7 @@ pub enum Answer {
     Keys(Document<Vec<Jwk>>),
     Ranges(Document<Vec<IpNet>>),
     Dns(DnsAnswer),
-    Trust(Document<BTreeMap<String, Trust>>),
+    Trust(Document<TrustBands>),
     Count(CountAnswer),
     Failed(Failure),
 }
@@ -115,8 +114,10 @@ pub enum CountAnswer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Failure {
-    /// The service was down, slow or answered nonsense. Only an asker concludes this.
+    /// The service was down or answered nonsense. Only an asker concludes this.
     Service,
+    /// No answer came in time. Only an asker concludes this.
+    Timeout,
     /// The fetch, DNS query or counter store failed, and no last good copy is held.
     Source,
     /// A cap on what strangers can cause was reached.

@@ -1,0 +1,133 @@
+//! Path matching that an odd spelling cannot dodge.
+//!
+//! Envoy passes a path on as it came, and origins differ in how they read it. So a path has two
+//! readings here: its raw bytes, and what the laxest origin would make of them.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use crate::Request;
+
+/// What a client must escape in a path, so that `/café` in a rule means what browsers send.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b' ');
+
+/// A path that also covers everything below it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String"))]
+#[serde(try_from = "String", into = "String")]
+pub struct PathPrefix {
+    /// Both have no trailing slash.
+    raw: String,
+    lax: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{0:?} must start with `/`, and have no `*`, `?` or `#`: a path covers all that is below it"
+)]
+pub struct PathError(String);
+
+impl PathPrefix {
+    pub(super) fn covers_raw(&self, path: &Readings<'_>) -> bool {
+        is_under(path.raw(), self.raw.as_bytes())
+    }
+
+    pub(super) fn covers_lax(&self, path: &Readings<'_>) -> bool {
+        is_under(path.lax.get_or_init(|| lax_reading(path.raw())), &self.lax)
+    }
+}
+
+fn is_under(path: &[u8], prefix: &[u8]) -> bool {
+    prefix.is_empty()
+        || (matches!(path.get(prefix.len()), None | Some(b'/')) && path.starts_with(prefix))
+}
+
+impl TryFrom<String> for PathPrefix {
+    type Error = PathError;
+
+    fn try_from(text: String) -> Result<Self, PathError> {
+        if !text.starts_with('/') || text.contains(['*', '?', '#']) {
+            return Err(PathError(text));
+        }
+        let raw = utf8_percent_encode(text.trim_end_matches('/'), ESCAPED).to_string();
+        Ok(Self { lax: lax_reading(raw.as_bytes()).into_owned(), raw })
+    }
+}
+
+impl From<PathPrefix> for String {
+    fn from(prefix: PathPrefix) -> Self {
+        if prefix.raw.is_empty() { "/".into() } else { prefix.raw }
+    }
+}
+
+/// A request's path, read each way only if a rule asks.
+pub(super) struct Readings<'a> {
+    request: &'a Request<'a>,
+    raw: OnceCell<&'a [u8]>,
+    lax: OnceCell<Cow<'a, [u8]>>,
+}
+
+impl<'a> Readings<'a> {
+    pub(super) fn of(request: &'a Request<'a>) -> Self {
+        Self { request, raw: OnceCell::new(), lax: OnceCell::new() }
+    }
+
+    fn raw(&self) -> &'a [u8] {
+        self.raw.get_or_init(|| self.request.path())
+    }
+}
+
+/// Decodes escapes, takes `\` as `/`, drops `;x`, empty and dot segments, and lowers the case.
+fn lax_reading(path: &[u8]) -> Cow<'_, [u8]> {
+    let is_plain = |pair: &[u8]| {
+        !matches!(pair, [b'/', b'/' | b'.'] | [_, b'%' | b'\\' | b';' | b'#' | b'A'..=b'Z'])
+    };
+    if path.starts_with(b"/") && path.windows(2).all(is_plain) {
+        return path.into();
+    }
+    let path = path.split(|&byte| byte == b'#').next().unwrap_or_default();
+    let decoded = Cow::from(percent_decode(path));
+    let mut lax = Vec::with_capacity(decoded.len());
+    for segment in decoded.split(|byte| matches!(byte, b'/' | b'\\')) {
+        match segment.split(|&byte| byte == b';').next().unwrap_or_default() {
+            b"" | b"." => {}
+            b".." => lax.truncate(memchr::memrchr(b'/', &lax).unwrap_or(0)),
+            segment => {
+                lax.push(b'/');
+                lax.extend_from_slice(segment);
+            }
+        }
+    }
+    lax.make_ascii_lowercase();
+    lax.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn no_disguise_leaves_the_lax_reading(
+            before in r"(/|/\.|/x/\.\.|/x/%2e%2E|/x/\.\.;y|/;y){0,3}",
+            segment in r"(/|//|/\\|/%2F)(a|A|%61|%41)pi(;v=1)?",
+            after in r"((/|\\|%2f)(v1)?|#x)?",
+        ) {
+            let target = format!("{before}{segment}{after}?q=/..");
+            let request = Request { target: target.as_bytes(), ..Request::default() };
+            let covers = |prefix: &str| {
+                PathPrefix::try_from(prefix.to_owned()).unwrap().covers_lax(&Readings::of(&request))
+            };
+            prop_assert!(covers("/api") && covers("/API/") && covers("/"));
+            prop_assert!(!covers("/ap") && !covers("/x") && !covers("/api/v2"));
+        }
+    }
+}
