@@ -14,6 +14,7 @@ pub mod key;
 pub mod name;
 pub mod policy;
 pub mod request;
+pub mod robots;
 pub mod signature;
 mod time;
 pub mod verdict;
