@@ -619,7 +619,7 @@ bots:
     operator: Pinterest
     category: preview
     docs: https://www.pinterest.com/bot.html
-    user_agents: [Pinterestbot, Pinterest/0.]
+    user_agents: [Pinterestbot, Pinterest/0.2]
     dns: ["*.pinterest.com", "*.pinterestcrawler.com"]
   - id: linkedinbot
     operator: LinkedIn
