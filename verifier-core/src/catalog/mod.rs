@@ -108,3 +108,37 @@ impl Catalog {
         self.user_agents.claims(user_agent)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bots_where(is_wanted: impl Fn(&Bot) -> bool) -> Vec<String> {
+        let catalog = Catalog::new(Vec::new()).unwrap();
+        catalog.bots().iter().filter(|bot| is_wanted(bot)).map(|bot| bot.id.clone()).collect()
+    }
+
+    fn named(name: &str) -> Vec<String> {
+        bots_where(|bot| bot.dns.iter().any(|pattern| pattern.matches(name.as_bytes())))
+    }
+
+    #[test]
+    fn what_strangers_can_rent_proves_only_the_platform() {
+        let platforms = ["appengine-google", "google-apps-script", "google-cloud-tasks"];
+        let rented = |url: &RangeSource| url.to_string().ends_with("/user-triggered-fetchers.json");
+        assert_eq!(bots_where(|bot| bot.ranges.iter().any(rented)), platforms);
+        assert_eq!(named("192-0-2-1.gae.googleusercontent.com"), platforms);
+        for name in ["1.2.0.192.bc.googleusercontent.com", "ec2-192-0-2-1.compute-1.amazonaws.com"]
+        {
+            assert_eq!(named(name), [""; 0], "{name}");
+        }
+    }
+
+    #[test]
+    fn googles_open_proxies_never_prove_a_search_crawler() {
+        let proxied = named("google-proxy-192-0-2-1.google.com");
+        assert!(proxied.contains(&"feedfetcher-google".to_owned()));
+        let search = bots_where(|bot| bot.category == Category::Search);
+        assert!(search.iter().all(|id| !proxied.contains(id)));
+    }
+}
