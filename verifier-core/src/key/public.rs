@@ -51,7 +51,7 @@ impl Algorithm {
     }
 
     /// Directories use the names of either registry, in any case.
-    pub(super) fn is_named(self, name: &str) -> bool {
+    pub fn is_named(self, name: &str) -> bool {
         name.eq_ignore_ascii_case(self.jose_name()) || name.eq_ignore_ascii_case(self.into())
     }
 }
