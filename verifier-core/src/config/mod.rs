@@ -2,6 +2,8 @@
 
 mod error;
 mod one_or_many;
+#[cfg(feature = "yaml")]
+pub mod yaml;
 
 use std::time::Duration;
 
