@@ -40,7 +40,7 @@ impl Document {
 
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, LocatedError> {
         if self.value.is_null() {
-            return Err(self.locate(Place::root().error("the file is empty")));
+            return Err(LocatedError { line: 1, error: Place::root().error("the file is empty") });
         }
         from_value(self.value.clone()).map_err(|error| self.locate(error))
     }
