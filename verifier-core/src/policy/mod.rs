@@ -1,5 +1,6 @@
 //! The site's rules: which one a judged request matches.
 
+pub mod lint;
 mod path;
 mod rule;
 mod spec;
