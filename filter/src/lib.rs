@@ -4,6 +4,7 @@
 //! client disconnects, which would strand every other request waiting for the same evidence.
 
 mod callouts;
+mod configuration;
 mod metrics;
 mod stream;
 mod worker;
@@ -11,7 +12,7 @@ mod worker;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use botauth_core::{Config, Site};
+use botauth_core::Site;
 use proxy_wasm::traits::{Context, HttpContext, RootContext};
 use proxy_wasm::types::{Action, ContextType, LogLevel};
 
@@ -37,8 +38,8 @@ impl Root {
 
 impl RootContext for Root {
     fn on_configure(&mut self, _size: usize) -> bool {
-        let json = self.get_plugin_configuration().unwrap_or_else(|| b"{}".into());
-        match Config::from_json(&json).and_then(Site::new) {
+        let bytes = self.get_plugin_configuration().unwrap_or_default();
+        match configuration::read(&bytes).and_then(Site::new) {
             Ok(site) => self.worker = Some(Rc::new(RefCell::new(Worker::new(self.id, site)))),
             Err(error) => log::error!("botauth: bad config: {error}"),
         }
