@@ -11,7 +11,7 @@ help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
 
 demo: debug ## Send a tour of bots and impostors through a real Envoy
-	@$(WITH) rust envoy -- cargo run --quiet -p botauth-tests --bin demo
+	@$(WITH) envoy -- $(TARGET)/debug/demo
 
 test: lint debug ## Lint, then run every test, Envoy included
 	$(WITH) rust envoy valkey-server -- cargo test --workspace --no-fail-fast
@@ -37,9 +37,10 @@ conformance: ## Check against published vectors and lists: DATA=folder
 	$(if $(DATA),,$(error Name the folder of test data, as in: make conformance DATA=path/to/data))
 	$(CARGO) run -p botauth-tests --bin conformance -- $(DATA)
 
-# What the harness runs. The debug binary builds in a fraction of the release one's time.
+# What the harness runs. Debug binaries build in a fraction of the time, and building them together
+# compiles each dependency once.
 debug: module
-	$(CARGO) build -p botauth
+	$(CARGO) build --workspace --bins
 
 module:
 	$(CARGO) build $(WASM) --profile wasm

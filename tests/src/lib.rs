@@ -27,6 +27,7 @@
 mod background;
 mod client;
 mod envoy;
+mod google;
 pub mod internet;
 mod origin;
 pub mod paths;
@@ -38,6 +39,7 @@ mod wait;
 
 pub use client::{Connection, Request, Response};
 pub use envoy::{Envoy, EnvoyBuilder, Listener};
+pub use google::Google;
 pub use internet::{DnsFault, Internet, Reply};
 pub use origin::{Echo, Origin};
 pub use port::Port;

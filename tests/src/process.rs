@@ -19,6 +19,7 @@ pub struct Process {
     child: Child,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
+    terminate_on_drop: bool,
 }
 
 impl Process {
@@ -40,7 +41,13 @@ impl Process {
         let append = |file| fs::File::options().append(true).open(file);
         command.stdin(Stdio::null()).stdout(append(&stdout)?).stderr(append(&stderr)?);
         let child = command.spawn().with_context(|| format!("cannot run {name}"))?;
-        Ok(Self { name, child, stdout, stderr })
+        Ok(Self { name, child, stdout, stderr, terminate_on_drop: false })
+    }
+
+    /// For a process with children of its own, which a kill would leave running.
+    pub fn terminate_on_drop(mut self) -> Self {
+        self.terminate_on_drop = true;
+        self
     }
 
     /// Spawns a server and waits until it accepts connections.
@@ -119,6 +126,9 @@ fn text(file: &NamedTempFile) -> String {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        if self.terminate_on_drop {
+            let _ = self.terminate();
+        }
         let _ = self.kill();
         if thread::panicking() {
             eprintln!("{}", self.tail());

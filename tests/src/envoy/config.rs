@@ -60,6 +60,20 @@ impl Listener {
         self.patch_http(move |http| http["xff_num_trusted_hops"] = hops.into())
     }
 
+    /// Leaves the filter out, to see what Envoy does alone.
+    pub fn without_filter(self) -> Self {
+        self.patch_http(|http| {
+            if let Some(filters) = http["http_filters"].as_array_mut() {
+                filters.retain(|filter| filter["name"] != "botauth");
+            }
+        })
+    }
+
+    /// Lets a client's own `x-botauth-*` headers get as far as the filter.
+    pub fn without_early_stripping(self) -> Self {
+        self.patch_http(|http| http["early_header_mutation_extensions"] = json!([]))
+    }
+
     /// Edits the HTTP connection manager's config, after all that the harness does to it.
     pub fn patch_http(self, patch: impl FnOnce(&mut Value) + Send + 'static) -> Self {
         self.patch(|listener| listener.pointer_mut(HTTP).map_or((), patch))
