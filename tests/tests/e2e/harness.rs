@@ -12,10 +12,7 @@ use hickory_proto::rr::{Name, RecordType};
 #[test]
 fn envoy_carries_raw_requests_from_any_address_on_each_listener() -> Result<()> {
     let origin = Origin::start()?;
-    let bare = || {
-        Listener::new(origin.addr())
-            .patch_http(|http| drop(http["http_filters"].as_array_mut().unwrap().remove(0)))
-    };
+    let bare = || Listener::new(origin.addr()).without_filter();
     let envoy = Envoy::builder().workers(2).listeners([bare(), bare().trusted_hops(1)]).start()?;
 
     let request = Request::new("POST", "//a/../%2Fb?c").body("hello");

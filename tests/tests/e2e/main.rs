@@ -1,3 +1,10 @@
 //! Tests through the real parts. They share one binary, so that it is linked once.
 
+mod bad_input;
+mod filter_config;
+mod google_agent;
 mod harness;
+mod refusals;
+mod shipped;
+mod visitors;
+mod world;
