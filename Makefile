@@ -5,7 +5,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 WASM := -p botauth-filter --target wasm32-unknown-unknown
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint build run conformance debug module
+.PHONY: help demo test lint build run conformance bench debug module
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
@@ -36,6 +36,9 @@ run: ## Guard a site: UPSTREAM=host:port HOSTS=example.com,www.example.com
 conformance: ## Check against published vectors and lists: DATA=folder
 	$(if $(DATA),,$(error Name the folder of test data, as in: make conformance DATA=path/to/data))
 	$(CARGO) run -p botauth-tests --bin conformance -- $(DATA)
+
+bench: build ## Time the filter in a real Envoy, beside its peers
+	BOTAUTH_TEST_BIN=dist/botauth $(WITH) rust envoy -- cargo bench -p botauth-tests --bench cost -- $(PARTS)
 
 # What the harness runs. Debug binaries build in a fraction of the time, and building them together
 # compiles each dependency once.

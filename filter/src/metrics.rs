@@ -28,6 +28,7 @@ impl Counter {
 }
 
 pub struct Metrics {
+    memory: Option<u32>,
     requests: Counter,
     service_failures: Counter,
     statuses: [Counter; Status::VARIANTS.len()],
@@ -41,6 +42,7 @@ pub struct Metrics {
 impl Metrics {
     pub fn new(catalog: &Catalog) -> Self {
         let mut metrics = Self {
+            memory: hostcalls::define_metric(MetricType::Gauge, "botauth.memory_bytes").ok(),
             requests: Counter::default(),
             service_failures: Counter::default(),
             statuses: Default::default(),
@@ -78,6 +80,12 @@ impl Metrics {
     }
 
     pub fn flush(&mut self, catalog: &Catalog) {
+        // Workers share the gauge, and Wasm memory never shrinks, so it shows the largest worker's.
+        if let Some(gauge) = self.memory
+            && hostcalls::get_metric(gauge).is_ok_and(|largest| largest < memory_bytes())
+        {
+            let _ = hostcalls::record_metric(gauge, memory_bytes());
+        }
         self.requests.flush(|| "requests".into());
         self.service_failures.flush(|| "service_failures".into());
         flush_all(&mut self.statuses, Status::VARIANTS, || "status".into());
@@ -92,6 +100,15 @@ impl Metrics {
             }
         }
     }
+}
+
+fn memory_bytes() -> u64 {
+    const PAGE_BYTES: u64 = 64 << 10;
+    let pages = cfg_select! {
+        target_arch = "wasm32" => { core::arch::wasm32::memory_size::<0>() }
+        _ => { 0_usize }
+    };
+    pages as u64 * PAGE_BYTES
 }
 
 fn flush_all(
