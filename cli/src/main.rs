@@ -2,6 +2,7 @@
 
 mod commands;
 mod input;
+mod network;
 mod output;
 mod time;
 

@@ -6,6 +6,7 @@ use crate::output::Output;
 
 mod completions;
 mod schema;
+mod serve;
 
 macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {
@@ -26,6 +27,7 @@ macro_rules! commands {
 
 // In the order of the help.
 commands! {
+    Serve => serve,
     Schema => schema,
     Completions => completions,
 }
