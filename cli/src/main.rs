@@ -1,9 +1,11 @@
 //! The `botauth` command: arguments and presentation.
 
+mod choice;
 mod commands;
 mod input;
 mod network;
 mod output;
+mod request;
 mod time;
 
 use std::io::Write;

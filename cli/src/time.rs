@@ -27,6 +27,13 @@ pub fn show(time: Timestamp) -> String {
     time.map_or_else(|| seconds.to_string(), |time| time.to_string())
 }
 
+/// A length of time, in the largest unit that it fills twice.
+pub fn span(seconds: u64) -> String {
+    let units = [(86_400, "days"), (3600, "h"), (60, "min")];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= 2 * size).unwrap_or((1, "s"));
+    format!("{} {unit}", seconds / size)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

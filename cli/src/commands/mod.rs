@@ -4,9 +4,12 @@
 use crate::Outcome;
 use crate::output::Output;
 
+mod bots;
 mod completions;
+mod keygen;
 mod schema;
 mod serve;
+mod sign;
 
 macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {
@@ -28,6 +31,9 @@ macro_rules! commands {
 // In the order of the help.
 commands! {
     Serve => serve,
+    Keygen => keygen,
+    Sign => sign,
+    Bots => bots,
     Schema => schema,
     Completions => completions,
 }

@@ -1,5 +1,6 @@
 //! What the commands print. Colour reaches a terminal only, and never with `NO_COLOR`.
 
+mod sheet;
 mod table;
 mod text;
 
@@ -11,6 +12,7 @@ use anstyle::{AnsiColor, Style};
 use botauth_core::Status;
 use serde::Serialize;
 
+pub use sheet::Sheet;
 pub use table::Table;
 pub use text::{Text, paint, safe};
 

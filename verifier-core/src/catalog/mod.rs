@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 pub use spec::{BotSpec, Category, ControlToken, Obeys, RobotsConduct};
 pub use user_agent::Claim;
 
+use crate::Proof;
 use crate::address::{RangeSet, RangeSource};
 use crate::key::KeySet;
 use crate::name::NamePattern;
@@ -44,6 +45,16 @@ impl Bot {
     /// Whether an address can prove it.
     pub fn has_address_method(&self) -> bool {
         !self.ranges.is_empty() || !self.dns.is_empty()
+    }
+
+    /// The proofs that it can give.
+    pub fn proofs(&self) -> impl Iterator<Item = Proof> {
+        let methods = [
+            (Proof::Signature, self.signers.len()),
+            (Proof::IpRange, self.ranges.len()),
+            (Proof::ReverseDns, self.dns.len()),
+        ];
+        methods.into_iter().filter(|&(_, sources)| sources > 0).map(|(proof, _)| proof)
     }
 }
 

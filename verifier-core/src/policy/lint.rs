@@ -141,8 +141,7 @@ impl<'a> Samples<'a> {
 }
 
 fn address_proofs(bot: &Bot) -> impl Iterator<Item = Proof> {
-    let by_range = (!bot.ranges.is_empty()).then_some(Proof::IpRange);
-    by_range.into_iter().chain((!bot.dns.is_empty()).then_some(Proof::ReverseDns))
+    bot.proofs().filter(|&proof| proof != Proof::Signature)
 }
 
 fn proven(bot: &Arc<Bot>) -> impl Iterator<Item = Verdict> {
