@@ -51,6 +51,16 @@ pub enum KeyId {
     Given(String),
 }
 
+impl KeyId {
+    pub fn of<'a>(&'a self, key: &'a PrivateKey) -> &'a str {
+        match self {
+            Self::Thumbprint => key.thumbprint(),
+            Self::Kid => key.kid(),
+            Self::Given(key_id) => key_id,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Nonce {
     None,
@@ -136,11 +146,7 @@ impl Profile {
             Ok(quoted(&name.to_ascii_lowercase())? + params)
         });
         let components = components.collect::<Result<Vec<_>, SignError>>()?.join(" ");
-        let key_id = quoted(match &self.key_id {
-            KeyId::Thumbprint => key.thumbprint(),
-            KeyId::Kid => key.kid(),
-            KeyId::Given(key_id) => key_id,
-        })?;
+        let key_id = quoted(self.key_id.of(key))?;
         let algorithm = self.names_algorithm.then(|| format!(";alg=\"{}\"", key.algorithm()));
         let nonce = match &self.nonce {
             Nonce::None => None,
