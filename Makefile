@@ -5,7 +5,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 WASM := -p botauth-filter --target wasm32-unknown-unknown
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint build run conformance bench debug module
+.PHONY: help demo test lint build run conformance bench debug module fuzz
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
@@ -16,10 +16,12 @@ demo: debug ## Send a tour of bots and impostors through a real Envoy
 test: lint debug ## Lint, then run every test, Envoy included
 	$(WITH) rust envoy valkey-server -- cargo test --workspace --no-fail-fast
 
-lint: ## Run rustfmt, clippy and shellcheck
+lint: fuzz/Cargo.lock ## Run rustfmt, clippy and shellcheck
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy $(WASM) -- -D warnings
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
+	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir $(TARGET) --no-default-features -- -D warnings
 	$(WITH) shellcheck -- shellcheck .ci/run scripts/*
 
 build: module ## Build dist/botauth and dist/botauth.wasm
@@ -39,6 +41,12 @@ conformance: ## Check against published vectors and lists: DATA=folder
 
 bench: build ## Time the filter in a real Envoy, beside its peers
 	BOTAUTH_TEST_BIN=dist/botauth $(WITH) rust envoy -- cargo bench -p botauth-tests --bench cost -- $(PARTS)
+
+fuzz: fuzz/Cargo.lock ## Fuzz each parser: SECONDS=600 for each, TARGETS="request robots"
+	$(WITH) rust cargo-fuzz -- scripts/fuzz $(or $(SECONDS),600) $(TARGETS)
+
+fuzz/Cargo.lock: Cargo.lock
+	cp $< $@
 
 # What the harness runs. Debug binaries build in a fraction of the time, and building them together
 # compiles each dependency once.
