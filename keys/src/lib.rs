@@ -21,6 +21,7 @@ use botauth_core::Timestamp;
 pub use judge::{CONCURRENCY, FailedLookup, Judge};
 pub use net::{Network, NetworkOptions};
 pub use service::Service;
+pub use source::key_set_lifetime;
 
 fn now() -> Timestamp {
     SystemTime::now().into()

@@ -36,6 +36,10 @@ const MAX_RETRY_AFTER: Duration = HOUR;
 /// Outlasts a long weekend with a gateway switched off.
 const FORGET_AFTER: Duration = HOUR.saturating_mul(4 * 24);
 
+pub(super) fn keys_lifetime(caching: &Caching) -> Duration {
+    caching.fresh_for().clamp(MIN_KEYS_LIFETIME, MAX_KEYS_LIFETIME)
+}
+
 /// What one successful fetch gave.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Edition {
@@ -57,9 +61,7 @@ impl Edition {
 
     fn lifetime(&self) -> Duration {
         match *self.content {
-            Content::Keys(_) => {
-                self.caching.fresh_for().clamp(MIN_KEYS_LIFETIME, MAX_KEYS_LIFETIME)
-            }
+            Content::Keys(_) => keys_lifetime(&self.caching),
             Content::Ranges(_) => LIST_LIFETIME,
         }
     }

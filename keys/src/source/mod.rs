@@ -38,6 +38,11 @@ const DISCOVERED_FETCHES: Room = Room { total: 128, share: 16 };
 /// How long an expired copy is held back for its refresh: well within the default `timeout_ms`.
 const REVALIDATE_PATIENCE: Duration = Duration::from_millis(900);
 
+/// How long the service keeps a key set that has just come with these headers.
+pub fn key_set_lifetime(headers: &reqwest::header::HeaderMap) -> Duration {
+    life::keys_lifetime(&caching::Caching::of(headers, now()))
+}
+
 pub(crate) struct Ask {
     pub id: SourceId,
     pub held: Option<u64>,
