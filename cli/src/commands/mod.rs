@@ -6,10 +6,14 @@ use crate::output::Output;
 
 mod bots;
 mod completions;
+mod directory;
+mod ip;
 mod keygen;
 mod schema;
 mod serve;
 mod sign;
+mod test;
+mod verify;
 
 macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {
@@ -31,8 +35,12 @@ macro_rules! commands {
 // In the order of the help.
 commands! {
     Serve => serve,
+    Verify => verify,
+    Test => test,
     Keygen => keygen,
     Sign => sign,
+    Directory => directory,
+    Ip => ip,
     Bots => bots,
     Schema => schema,
     Completions => completions,
