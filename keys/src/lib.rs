@@ -4,6 +4,7 @@
 //! [`Judge`] drives the core against a service in the same process. [`http`] serves both.
 
 mod counter;
+mod file;
 pub mod http;
 mod judge;
 mod log;
@@ -13,6 +14,7 @@ mod reverse;
 mod service;
 mod source;
 mod strangers;
+mod trust;
 
 use std::time::SystemTime;
 
@@ -20,7 +22,7 @@ use botauth_core::Timestamp;
 
 pub use judge::{CONCURRENCY, FailedLookup, Judge};
 pub use net::{Network, NetworkOptions};
-pub use service::Service;
+pub use service::{Service, ServiceError, ServiceOptions};
 pub use source::key_set_lifetime;
 
 fn now() -> Timestamp {

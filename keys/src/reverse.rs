@@ -17,7 +17,7 @@ use tokio::sync::SetOnce;
 use tokio::time::{Instant, timeout_at};
 
 use crate::log::{Throttle, describe, throttled};
-use crate::metrics::Metrics;
+use crate::metrics::{Metrics, Report};
 use crate::net::{DnsError, Records};
 use crate::service::{Fault, millis};
 use crate::strangers::{Budget, FairCache, Room};
@@ -43,7 +43,7 @@ type Finding = (DnsFinding, Timestamp);
 pub(crate) struct ReverseDns {
     network: Network,
     metrics: Metrics,
-    pub budget: Budget,
+    budget: Budget,
     state: Mutex<State>,
     failures: Throttle,
 }
@@ -65,10 +65,11 @@ impl ReverseDns {
         Self { network, metrics, budget: Budget::new(CHECKS), state, failures: Throttle::default() }
     }
 
-    /// How many confirmed and refuted findings are held.
-    pub fn held(&self) -> (usize, usize) {
+    pub fn report(&self, report: &Report) {
+        report.work("dns_checks", self.budget.in_use());
         let state = self.state.lock();
-        (state.confirmed.len(), state.refuted.len())
+        report.cache("dns_confirmed", state.confirmed.len());
+        report.cache("dns_refuted", state.refuted.len());
     }
 
     pub async fn answer(self: &Arc<Self>, question: Question) -> Result<DnsAnswer, Fault> {

@@ -1,20 +1,22 @@
 //! Answers the core's lookups.
 
+use std::io;
+use std::path::PathBuf;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use botauth_core::address::{RangeSource, network_of};
 use botauth_core::evidence::protocol::{
-    Answer, CountAnswer, CountKind, DnsFinding, Document, Failure, Freshness, Lookup,
+    Answer, CountAnswer, DnsFinding, Document, Failure, Freshness, Lookup,
 };
-use botauth_core::policy::TrustBands;
 use botauth_core::signature::Signer;
 
-use crate::counter::{Count, Counters};
+use crate::counter::{Count, Counters, Valkey, name_of};
 use crate::log::{Throttle, throttled};
 use crate::metrics::Metrics;
 use crate::reverse::ReverseDns;
-use crate::source::{Ask, Content, Kind, SourceId, Sources, hash_of};
+use crate::source::{Ask, CacheDir, Content, Kind, SourceId, Sources};
+use crate::trust::Trust;
 use crate::{Network, now};
 
 /// As fine as the shortest backoff.
@@ -41,7 +43,28 @@ pub(crate) fn millis(duration: Duration) -> u64 {
     duration.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
-/// Cheap to clone. Its background work starts with the first lookup, and ends with the last clone.
+/// Not `Debug`, since the URL may hold a password.
+#[derive(Clone, Default)]
+pub struct ServiceOptions {
+    /// Keeps the last good copy of each listed source across restarts.
+    pub cache_dir: Option<PathBuf>,
+    /// The URL of a Valkey or Redis that holds the counters.
+    pub redis: Option<String>,
+    /// A trust file, which is reread as it changes.
+    pub trust: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServiceError {
+    #[error("cannot write in --cache-dir {0:?}")]
+    CacheDir(PathBuf, #[source] io::Error),
+    #[error(
+        "--redis must be redis://[[USER]:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, with any punctuation in the password percent-encoded"
+    )]
+    RedisUrl,
+}
+
+/// Cheap to clone. Its background work ends with the last clone.
 #[derive(Clone)]
 pub struct Service(Arc<Parts>);
 
@@ -51,18 +74,38 @@ struct Parts {
     sources: Arc<Sources>,
     reverse: Arc<ReverseDns>,
     counters: Counters,
+    trust: Arc<Trust>,
     tending: Once,
     refusals: Throttle,
 }
 
 impl Service {
-    /// One that keeps everything in memory.
+    /// One that keeps everything in memory, and has no trust bands.
     pub fn new(network: Network) -> Self {
+        Self::of(network, None, Counters::in_memory(), Trust::follow(None))
+    }
+
+    /// Call it within a Tokio runtime. It waits for nothing on the network.
+    pub fn start(network: Network, options: ServiceOptions) -> Result<Self, ServiceError> {
+        let open =
+            |path: PathBuf| CacheDir::open(&path).map_err(|it| ServiceError::CacheDir(path, it));
+        let disk = options.cache_dir.map(open).transpose()?;
+        let counters = match options.redis {
+            Some(url) => Counters::Shared(Valkey::open(&url, &network)?),
+            None => Counters::in_memory(),
+        };
+        let service = Self::of(network, disk, counters, Trust::follow(options.trust));
+        service.keep_tending();
+        Ok(service)
+    }
+
+    fn of(network: Network, disk: Option<CacheDir>, counters: Counters, trust: Arc<Trust>) -> Self {
         let metrics = Metrics::new();
         Self(Arc::new(Parts {
-            sources: Arc::new(Sources::new(network.clone(), metrics.clone())),
+            sources: Arc::new(Sources::new(network.clone(), metrics.clone(), disk)),
             reverse: Arc::new(ReverseDns::new(network.clone(), metrics.clone())),
-            counters: Counters::new(),
+            counters,
+            trust,
             tending: Once::new(),
             refusals: Throttle::default(),
             network,
@@ -74,6 +117,21 @@ impl Service {
         &self.0.network
     }
 
+    pub(crate) fn metrics(&self) -> &Metrics {
+        &self.0.metrics
+    }
+
+    /// The text of `/metrics`.
+    pub fn report(&self) -> String {
+        let Parts { metrics, sources, reverse, counters, trust, .. } = &*self.0;
+        let report = metrics.report();
+        sources.report(&report);
+        reverse.report(&report);
+        counters.report(&report);
+        report.up.set(&[("part", "trust_file")], trust.is_ok().into());
+        report.text()
+    }
+
     /// Dropping the future stops no fetch or query that it has started.
     pub async fn answer(&self, lookup: Lookup) -> Answer {
         self.explain(lookup).await.0
@@ -81,7 +139,7 @@ impl Service {
 
     /// The answer, and in words the cause of a failure or of a last good copy.
     pub async fn explain(&self, lookup: Lookup) -> (Answer, Option<String>) {
-        self.0.tending.call_once(|| self.start_tending());
+        self.keep_tending();
         let kind = kind_of(&lookup);
         let (answer, cause) = self.look_up(lookup).await.unwrap_or_else(|fault| {
             if fault.failure == Failure::Busy {
@@ -115,13 +173,7 @@ impl Service {
             Lookup::Dns { address, patterns } => {
                 Answer::Dns(self.0.reverse.answer((address.to_canonical(), patterns)).await?)
             }
-            Lookup::Trust { .. } => Answer::Trust(Document {
-                version: hash_of(&TrustBands::new()),
-                content: Some(TrustBands::new()),
-                freshness: Freshness::Cached,
-                usable_for_ms: u64::MAX,
-                refetch_in_ms: 0,
-            }),
+            Lookup::Trust { held } => Answer::Trust(self.0.trust.answer(held)?),
             Lookup::Count { key, limit, window_ms, kind } => Answer::Count(
                 self.0.counters.count(Count::new(kind, &key, limit, window_ms)).await?,
             ),
@@ -141,12 +193,14 @@ impl Service {
         Ok((answer, cause))
     }
 
-    fn start_tending(&self) {
-        let parts = Arc::downgrade(&self.0);
-        tokio::spawn(async move {
-            while let Some(()) = parts.upgrade().map(|parts| parts.sources.tend(now())) {
-                tokio::time::sleep(TICK).await;
-            }
+    fn keep_tending(&self) {
+        self.0.tending.call_once(|| {
+            let parts = Arc::downgrade(&self.0);
+            tokio::spawn(async move {
+                while let Some(()) = parts.upgrade().map(|parts| parts.sources.tend(now())) {
+                    tokio::time::sleep(TICK).await;
+                }
+            });
         });
     }
 }
@@ -162,8 +216,7 @@ fn kind_of(lookup: &Lookup) -> &'static str {
         Lookup::Ranges { .. } => "ranges",
         Lookup::Dns { .. } => "dns",
         Lookup::Trust { .. } => "trust",
-        Lookup::Count { kind: CountKind::Limit, .. } => "limit",
-        Lookup::Count { kind: CountKind::SingleUse, .. } => "single_use",
+        Lookup::Count { kind, .. } => name_of(*kind),
     }
 }
 

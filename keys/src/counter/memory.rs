@@ -14,7 +14,7 @@ use crate::service::millis;
 const SWEEP: usize = 64;
 
 /// No open window is ever evicted, as that would let a signature be used again.
-pub(super) struct Windows {
+pub(crate) struct Windows {
     capacity: usize,
     open: HashMap<Key, (Timestamp, u32)>,
     by_end: BinaryHeap<Reverse<(Timestamp, Key)>>,

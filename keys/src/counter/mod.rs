@@ -1,14 +1,17 @@
 //! The counter store, for `limit` and `single_use`.
 
 mod memory;
+mod valkey;
 
 use botauth_core::evidence::protocol::{CountAnswer, CountKind};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
+use crate::metrics::Report;
 use crate::now;
 use crate::service::Fault;
 use memory::Windows;
+pub(crate) use valkey::Valkey;
 
 /// One for each rule and bot in a minute.
 const MAX_LIMITS: usize = 100_000;
@@ -42,23 +45,45 @@ impl Count {
     }
 }
 
-pub(crate) struct Counters {
+pub(crate) fn name_of(kind: CountKind) -> &'static str {
+    match kind {
+        CountKind::Limit => "limit",
+        CountKind::SingleUse => "single_use",
+    }
+}
+
+pub(crate) enum Counters {
     /// By [`CountKind`].
-    memory: [Mutex<Windows>; 2],
+    Memory([Mutex<Windows>; 2]),
+    Shared(Valkey),
 }
 
 impl Counters {
-    pub fn new() -> Self {
-        Self { memory: [MAX_LIMITS, MAX_SINGLE_USES].map(|room| Windows::new(room).into()) }
-    }
-
-    /// How many windows are held in memory.
-    pub fn held(&self, kind: CountKind) -> usize {
-        self.memory[kind as usize].lock().len()
+    pub fn in_memory() -> Self {
+        Self::Memory([MAX_LIMITS, MAX_SINGLE_USES].map(|room| Windows::new(room).into()))
     }
 
     pub async fn count(&self, count: Count) -> Result<CountAnswer, Fault> {
-        let answer = self.memory[count.kind as usize].lock().count(&count, now());
-        answer.ok_or_else(|| Fault::busy("the counter store is full, and --redis has more room"))
+        match self {
+            Self::Memory(windows) => {
+                let answer = windows[count.kind as usize].lock().count(&count, now());
+                answer
+                    .ok_or_else(|| Fault::busy("the counter store is full; --redis has more room"))
+            }
+            Self::Shared(valkey) => valkey.count(&count).await,
+        }
+    }
+
+    pub fn report(&self, report: &Report) {
+        let is_up = match self {
+            Self::Memory(windows) => {
+                for kind in [CountKind::Limit, CountKind::SingleUse] {
+                    report.cache(name_of(kind), windows[kind as usize].lock().len());
+                }
+                true
+            }
+            Self::Shared(valkey) => valkey.is_up(),
+        };
+        report.up.set(&[("part", "counter_store")], is_up.into());
     }
 }

@@ -17,7 +17,7 @@ use url::{Host, Position, Url};
 
 use super::dns::Dns;
 use super::tls::Roots;
-use super::{FetchError, NetworkError};
+use super::{FetchError, Network, NetworkError};
 
 const USER_AGENT: &str = concat!("botauth/", env!("CARGO_PKG_VERSION"));
 
@@ -190,6 +190,17 @@ impl Names {
             return Err(FetchError::NotPublic(first).into());
         }
         Ok(addresses.into_iter().map(|address| SocketAddr::new(address, port)).collect())
+    }
+}
+
+impl Network {
+    /// The addresses of one of the operator's own servers, which may be private.
+    pub(crate) async fn locate_own(
+        &self,
+        name: &str,
+        port: u16,
+    ) -> Result<Vec<SocketAddr>, BoxError> {
+        Names { owner: Owner::Operator, ..self.dialer.names.clone() }.locate(name, port).await
     }
 }
 

@@ -41,6 +41,7 @@ pub enum NetworkError {
 pub struct Network {
     dns: dns::Dns,
     dialer: Arc<dial::Dialer>,
+    roots: Arc<tls::Roots>,
 }
 
 impl Network {
@@ -48,6 +49,10 @@ impl Network {
         let dns = dns::Dns::new(options.dns);
         let roots = tls::Roots::load(options.ca_file.as_deref())?;
         let dialer = dial::Dialer::new(&dns, &roots, options.connect_to, options.proxy)?;
-        Ok(Self { dns, dialer: Arc::new(dialer) })
+        Ok(Self { dns, dialer: Arc::new(dialer), roots: Arc::new(roots) })
+    }
+
+    pub(crate) fn roots_as_pem(&self) -> String {
+        self.roots.to_pem()
     }
 }

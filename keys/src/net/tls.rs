@@ -1,10 +1,11 @@
 //! Whom we trust: the system's roots, and those of `--ca-file`.
 
-use std::fs;
 use std::net::IpAddr;
 use std::path::Path;
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use botauth_core::config::without_bom;
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -14,8 +15,13 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
 use super::NetworkError;
+use crate::file::read_bounded;
+
+/// Some twenty times a system's whole bundle.
+const MAX_CA_FILE_BYTES: u64 = 4 << 20;
 
 pub(super) struct Roots {
+    certificates: Vec<CertificateDer<'static>>,
     store: Arc<RootCertStore>,
     provider: Arc<CryptoProvider>,
 }
@@ -28,17 +34,25 @@ impl Roots {
         let _ = provider.clone().install_default();
 
         let mut store = RootCertStore::empty();
-        store.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        let mut certificates = rustls_native_certs::load_native_certs().certs;
+        certificates.retain(|certificate| store.add(certificate.clone()).is_ok());
         if let Some(path) = ca_file {
-            add_file(&mut store, path)
-                .map_err(|problem| NetworkError::CaFile { path: path.into(), problem })?;
+            let added = add_file(&mut store, path);
+            certificates.extend(
+                added.map_err(|problem| NetworkError::CaFile { path: path.into(), problem })?,
+            );
         }
         if store.is_empty() {
             tracing::warn!(
                 "no trusted roots, so every fetch will fail: install ca-certificates, or give --ca-file"
             );
         }
-        Ok(Self { store: Arc::new(store), provider: Arc::new(provider) })
+        Ok(Self { certificates, store: Arc::new(store), provider: Arc::new(provider) })
+    }
+
+    pub fn to_pem(&self) -> String {
+        let pem = |der| format!("-----BEGIN CERTIFICATE-----\n{der}\n-----END CERTIFICATE-----\n");
+        self.certificates.iter().map(|der| pem(STANDARD.encode(der))).collect()
     }
 
     pub fn config(&self) -> Result<ClientConfig, Error> {
@@ -58,17 +72,21 @@ impl Roots {
     }
 }
 
-fn add_file(store: &mut RootCertStore, path: &Path) -> Result<(), String> {
-    let pem = fs::read(path).map_err(|error| error.to_string())?;
-    let before = store.len();
-    for certificate in CertificateDer::pem_slice_iter(without_bom(&pem)) {
-        let certificate = certificate.map_err(|_| "its PEM is damaged or cut short")?;
-        store.add(certificate).map_err(|error| error.to_string())?;
+fn add_file(
+    store: &mut RootCertStore,
+    path: &Path,
+) -> Result<Vec<CertificateDer<'static>>, String> {
+    let pem = read_bounded(path, MAX_CA_FILE_BYTES).map_err(|error| error.to_string())?;
+    let certificates =
+        CertificateDer::pem_slice_iter(without_bom(&pem)).collect::<Result<Vec<_>, _>>();
+    let certificates = certificates.map_err(|_| "its PEM is damaged or cut short")?;
+    if certificates.is_empty() {
+        return Err("it has no line -----BEGIN CERTIFICATE----- in UTF-8 or ASCII".into());
     }
-    match store.len() > before {
-        true => Ok(()),
-        false => Err("it has no line -----BEGIN CERTIFICATE----- in UTF-8 or ASCII".into()),
+    for certificate in &certificates {
+        store.add(certificate.clone()).map_err(|error| error.to_string())?;
     }
+    Ok(certificates)
 }
 
 /// The usual checks, against another name.

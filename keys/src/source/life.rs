@@ -33,8 +33,8 @@ const MIN_BACKOFF: Duration = Duration::from_secs(1);
 const MAX_BACKOFF: Duration = Duration::from_secs(300);
 /// One wrong header must not outlast the last good copy.
 const MAX_RETRY_AFTER: Duration = HOUR;
-/// Outlasts a long weekend with a gateway switched off.
-const FORGET_AFTER: Duration = HOUR.saturating_mul(4 * 24);
+/// Without a lookup. No copy would have served for longer.
+const FORGET_AFTER: Duration = LIST_LAST_GOOD;
 
 pub(super) fn keys_lifetime(caching: &Caching) -> Duration {
     caching.fresh_for().clamp(MIN_KEYS_LIFETIME, MAX_KEYS_LIFETIME)
@@ -119,6 +119,10 @@ impl Life {
 
     pub fn asked(&mut self, now: Timestamp) {
         self.asked_at = now;
+    }
+
+    pub fn asked_at(&self) -> Timestamp {
+        self.asked_at
     }
 
     /// A fetch has been started for `plan`.

@@ -5,6 +5,7 @@
 
 mod caching;
 mod content;
+mod disk;
 mod download;
 mod life;
 
@@ -19,11 +20,13 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SetOnce};
 
 pub(crate) use content::{Content, Kind, SourceId, hash_of};
+pub(crate) use disk::CacheDir;
+use disk::Saved;
 use download::download;
-use life::{Life, Plan};
+use life::{Edition, Life, Plan};
 
 use crate::log::{Throttle, throttled};
-use crate::metrics::Metrics;
+use crate::metrics::{Metrics, Report};
 use crate::service::Fault;
 use crate::strangers::{Budget, FairCache, Permit, Room};
 use crate::{Network, now};
@@ -37,6 +40,8 @@ const DISCOVERED: Room = Room { total: 512, share: 32 };
 const DISCOVERED_FETCHES: Room = Room { total: 128, share: 16 };
 /// How long an expired copy is held back for its refresh: well within the default `timeout_ms`.
 const REVALIDATE_PATIENCE: Duration = Duration::from_millis(900);
+/// Askers wait for the cache file, so that what they were told survives a crash, but not for long.
+const DISK_PATIENCE: Duration = Duration::from_millis(250);
 
 /// How long the service keeps a key set that has just come with these headers.
 pub fn key_set_lifetime(headers: &reqwest::header::HeaderMap) -> Duration {
@@ -60,10 +65,11 @@ type Flight = Arc<SetOnce<bool>>;
 pub(crate) struct Sources {
     network: Network,
     metrics: Metrics,
+    disk: Option<Arc<CacheDir>>,
     listed: Mutex<HashMap<SourceId, Arc<Source>>>,
     listed_fetches: Semaphore,
     discovered: Mutex<FairCache<SourceId, Arc<Source>>>,
-    pub discovered_fetches: Budget,
+    discovered_fetches: Budget,
     discovered_failures: Throttle,
 }
 
@@ -78,6 +84,8 @@ struct Source {
 struct State {
     life: Life,
     flight: Option<Flight>,
+    /// How the latest fetch ended, as a word for metrics.
+    result: Option<&'static str>,
 }
 
 impl Source {
@@ -91,14 +99,35 @@ impl Source {
             failures: Throttle::default(),
         })
     }
+
+    fn report(&self, report: &Report, now: Timestamp) {
+        let (State { life, result, .. }, url) = (&*self.state.lock(), self.id.to_string());
+        let labels @ [kind, url] = [("kind", self.id.kind.into()), ("url", url.as_str())];
+        report.source_up.set(&labels, life.failure().is_none().into());
+        if let Some(result) = result {
+            report.source_last_fetch.set(&[kind, url, ("result", result)], 1);
+        }
+        if let Some(edition) = life.edition() {
+            report.source_age.set(&labels, now.since(edition.fetched_at).as_secs());
+            report.source_usable.set(&labels, edition.usable_until().since(now).as_secs());
+        }
+    }
 }
 
 impl Sources {
-    pub fn new(network: Network, metrics: Metrics) -> Self {
+    pub fn new(network: Network, metrics: Metrics, disk: Option<CacheDir>) -> Self {
+        let restore = |Saved { id, edition, asked_at }| {
+            let source = Source::new(&id, true, asked_at);
+            source.state.lock().life.succeeded(edition, fastrand::f64());
+            (id, source)
+        };
+        let saved = disk.iter().flat_map(|disk| disk.load(now())).take(MAX_LISTED);
+        let listed = Mutex::new(saved.map(restore).collect());
         Self {
             network,
             metrics,
-            listed: Mutex::default(),
+            disk: disk.map(Arc::new),
+            listed,
             listed_fetches: Semaphore::new(MAX_LISTED_FETCHES),
             discovered: Mutex::new(FairCache::new(DISCOVERED)),
             discovered_fetches: Budget::new(DISCOVERED_FETCHES),
@@ -131,8 +160,20 @@ impl Sources {
             if is_wanted && state.flight.is_none() && state.life.is_due(now) {
                 state.flight = Some(self.launch(source, None));
             }
+            if !is_wanted && let Some(disk) = self.disk.clone() {
+                let id = source.id.clone();
+                tokio::task::spawn_blocking(move || disk.remove(&id));
+            }
             is_wanted
         });
+    }
+
+    pub fn report(&self, report: &Report) {
+        let listed: Vec<_> = self.listed.lock().values().cloned().collect();
+        report.cache("listed", listed.len());
+        report.cache("discovered", self.discovered.lock().len());
+        report.work("discovered_fetches", self.discovered_fetches.in_use());
+        listed.iter().for_each(|source| source.report(report, now()));
     }
 
     /// A new discovered source comes with the permit for its first fetch, so that a lookup that is
@@ -167,7 +208,7 @@ impl Sources {
         ask: &Ask,
         permit: Option<Permit>,
     ) -> Result<Option<(Plan, Flight)>, Fault> {
-        let (State { life, flight }, now) = (&mut *source.state.lock(), now());
+        let (State { life, flight, .. }, now) = (&mut *source.state.lock(), now());
         life.asked(now);
         let plan = life.plan(ask.refetch, flight.is_some(), now);
         if plan != Plan::Answer && flight.is_none() {
@@ -220,12 +261,23 @@ impl Sources {
                  that this host can reach the URL"
             ),
         }
-        let State { life, flight } = &mut *state.lock();
-        *flight = None;
+        if let Ok((_, edition)) = &outcome {
+            self.save(source, edition).await;
+        }
+        let State { life, flight, result: latest } = &mut *state.lock();
+        (*flight, *latest) = (None, Some(result));
         match outcome {
             Ok((_, edition)) => life.succeeded(edition, fastrand::f64()),
             Err(it) => life.failed(it.cause, it.retry_after, fastrand::f64(), now()),
         }
         life.failure().is_none()
+    }
+
+    async fn save(&self, source: &Source, edition: &Edition) {
+        let Some(disk) = self.disk.clone().filter(|_| source.listed) else { return };
+        let asked_at = source.state.lock().life.asked_at();
+        let saved = Saved { id: source.id.clone(), edition: edition.clone(), asked_at };
+        let saving = tokio::task::spawn_blocking(move || disk.save(saved));
+        let _ = tokio::time::timeout(DISK_PATIENCE, saving).await;
     }
 }
