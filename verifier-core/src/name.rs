@@ -53,7 +53,7 @@ impl NamePattern {
 }
 
 /// Drops the port and a trailing dot.
-fn bare_name(authority: &[u8]) -> &[u8] {
+pub fn bare_name(authority: &[u8]) -> &[u8] {
     let digits = authority.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let name = authority[..authority.len() - digits].strip_suffix(b":").unwrap_or(authority);
     name.strip_suffix(b".").unwrap_or(name)

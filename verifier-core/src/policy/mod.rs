@@ -56,6 +56,15 @@ impl Policy {
         self.uses_trust
     }
 
+    /// The rules whose `host` and `path` match, in order.
+    pub(crate) fn covering<'a>(
+        &'a self,
+        request: &'a Request<'a>,
+    ) -> impl Iterator<Item = &'a Rule> {
+        let path = path::Readings::of(request);
+        self.rules.iter().map(Arc::as_ref).filter(move |rule| rule.covers(request, &path))
+    }
+
     /// The rule that decides. Crawlers must always be able to read `/robots.txt`, so there a rule
     /// that could refuse counts as no rule.
     pub fn deciding_rule(

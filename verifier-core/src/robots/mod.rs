@@ -13,6 +13,7 @@
 //! assert_eq!(decision.line.map(|line| line.number), Some(2));
 //! ```
 
+mod generate;
 mod index;
 mod parse;
 mod pattern;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::catalog::Obeys;
+pub use generate::generate;
 use index::RuleIndex;
 use parse::Agent;
 pub use parse::MAX_BYTES;
