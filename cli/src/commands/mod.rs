@@ -4,11 +4,13 @@
 use crate::Outcome;
 use crate::output::Output;
 
+mod audit;
 mod bots;
 mod completions;
 mod directory;
 mod ip;
 mod keygen;
+mod robots;
 mod schema;
 mod serve;
 mod sign;
@@ -42,6 +44,8 @@ commands! {
     Directory => directory,
     Ip => ip,
     Bots => bots,
+    Audit => audit,
+    Robots => robots,
     Schema => schema,
     Completions => completions,
 }
