@@ -5,7 +5,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 WASM := -p botauth-filter --target wasm32-unknown-unknown
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint build run conformance bench debug module fuzz
+.PHONY: help demo test lint build run conformance bench bench-audit debug module fuzz
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
@@ -47,6 +47,10 @@ fuzz: fuzz/Cargo.lock ## Fuzz each parser: SECONDS=600 for each, TARGETS="reques
 
 fuzz/Cargo.lock: Cargo.lock
 	cp $< $@
+
+bench-audit: ## Time `botauth audit` beside GoAccess, on 1 and 10 million lines
+	$(CARGO) build --release -p botauth
+	BOTAUTH_TEST_BIN=$(TARGET)/release/botauth $(CARGO) run --release -p botauth-tests --bin bench-audit -- $(SIZES)
 
 # What the harness runs. Debug binaries build in a fraction of the time, and building them together
 # compiles each dependency once.

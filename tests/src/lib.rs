@@ -33,6 +33,7 @@ mod origin;
 pub mod paths;
 mod port;
 mod process;
+pub mod sample_log;
 mod service;
 mod valkey;
 mod wait;

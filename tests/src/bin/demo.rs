@@ -6,7 +6,8 @@ use std::net::{IpAddr, SocketAddr};
 use anstream::println;
 use anstyle::{AnsiColor, Style};
 use anyhow::{Result, ensure};
-use botauth_tests::{Envoy, Google, Internet, Listener, Origin, Request, Service};
+use botauth_tests::sample_log::{self, SampleLog};
+use botauth_tests::{Envoy, Google, Internet, Listener, Origin, Request, Service, paths};
 use tokio::signal::unix::{SignalKind, signal};
 
 const BOLD: Style = Style::new().bold();
@@ -18,6 +19,8 @@ const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 
 
 /// Lets a busy laptop finish the first fetch; the default is for production.
 const TIMEOUT_MS: u32 = 20_000;
+
+const SAMPLE_LINES: u64 = 50_000;
 
 const SIGNED_PATH: &str = "/shop";
 
@@ -114,9 +117,28 @@ fn main() -> Result<()> {
         internet.web.requests().len(),
         internet.dns.queries().len(),
     );
+    sample_audit(&internet)?;
     if io::stdin().is_terminal() && io::stdout().is_terminal() {
         stay_up(&signature, envoy.addr())?;
     }
+    Ok(())
+}
+
+fn sample_audit(internet: &Internet) -> Result<()> {
+    let folder = paths::repository("dist/sample-audit");
+    sample_log::publish(internet)?;
+    let sample = SampleLog::write(&folder, SAMPLE_LINES)?;
+    let run =
+        sample.audit(internet)?.args(["access.log", "--html", "report.html", "--json"]).output()?;
+    ensure!(run.status.success(), "the audit failed: {}", String::from_utf8_lossy(&run.stderr));
+    sample.check(&serde_json::from_slice(&run.stdout)?)?;
+    println!(
+        "{BOLD}A sample audit{BOLD:#} of a made-up week of logs found the impostors and offenders in it:\n  \
+         file://{}\n\
+         For your own logs, after `make build`:\n  \
+         dist/botauth audit access.log --robots robots.txt --html report.html\n",
+        folder.join("report.html").display(),
+    );
     Ok(())
 }
 

@@ -1,10 +1,12 @@
 //! Tests through the real parts. They share one binary, so that it is linked once.
 
+mod audit;
 mod bad_input;
 mod filter_config;
 mod google_agent;
 mod harness;
 mod refusals;
+mod robots;
 mod shipped;
 mod visitors;
 mod world;
