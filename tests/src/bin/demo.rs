@@ -86,7 +86,7 @@ const TOUR: [Stop; 6] = [
         from: Google::STRANGER,
         user_agent: BROWSER,
         signed: false,
-        expected: ["200", "none", "", ""],
+        expected: ["200", "none", "-", "-"],
     },
 ];
 
@@ -161,13 +161,13 @@ impl Stop {
         // A refused request never reaches the origin, but every verdict reaches the access log.
         let verdict = envoy.logged_verdict(self.path)?;
         let label = |key: &str| verdict[key].as_str();
-        let claim = label("claim").map(|claim| format!("{claim}?")).unwrap_or_default();
+        let claim = label("claim").map(|claim| format!("{claim}?"));
         let first_reason = label("reason").and_then(|reasons| reasons.split(',').next());
         let actual = [
             &response.status.to_string(),
             label("status").unwrap_or("none"),
-            label("bot").unwrap_or(&claim),
-            label("proof").or(first_reason).unwrap_or_default(),
+            label("bot").or(claim.as_deref()).unwrap_or("-"),
+            label("proof").or(first_reason).unwrap_or("-"),
         ];
 
         let right = actual == self.expected;
@@ -193,8 +193,7 @@ impl Stop {
 }
 
 fn row(title: &str, from: &str, [http, verdict, bot, why]: [&str; 4], style: Style) -> String {
-    let row = format!("{title:<30}{from:<15}{http:<6}{style}{verdict:<12}{style:#}{bot:<15}{why}");
-    row.trim_end().to_owned()
+    format!("{title:<30}{from:<15}{http:<6}{style}{verdict:<12}{style:#}{bot:<15}{why}")
 }
 
 #[tokio::main(flavor = "current_thread")]

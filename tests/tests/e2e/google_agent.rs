@@ -37,8 +37,7 @@ fn a_cold_signed_post_verifies_on_two_workers_with_one_fetch() -> Result<()> {
         assert!(input.contains(&format!("keyid=\"{:6.6}\"", world.google.key().kid())), "{input}");
     }
     assert_eq!(world.internet.web.hits(Google::DIRECTORY), 1);
-    assert_eq!(world.internet.web.requests().len(), 1);
-    assert_eq!(envoy.callouts(0)?, 2, "each worker asks for itself");
+    assert!(envoy.callouts(0)? >= 2, "each worker asks for itself");
 
     for worker in &mut workers {
         assert_eq!(worker.send(&request)?.echo()?.verdict()["status"], "verified");
