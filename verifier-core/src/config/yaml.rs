@@ -67,9 +67,13 @@ impl Document {
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, LocatedError> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| LocatedError {
-        line: error.location().map_or(1, |location| location.line()),
-        error: Place::root().error(error.render_with_formatter(&UserMessageFormatter)),
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let mut problem = error.render_with_formatter(&UserMessageFormatter);
+        if matches!(error, serde_saphyr::Error::UnknownAnchor { .. }) {
+            problem += "; put a name that starts with `*` in quotes";
+        }
+        let line = error.location().map_or(1, |location| location.line());
+        LocatedError { line, error: Place::root().error(problem) }
     })
 }
 
@@ -155,6 +159,7 @@ mod tests {
             assert!(error(&text).starts_with(start), "{}", error(&text));
             assert_eq!(error(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), error(&text));
         }
+        assert!(error("hosts: [*.example.com]").ends_with("in quotes"));
         assert_eq!(error("# nothing\n"), "1: the file is empty");
         assert!(error("{\n\t\"hosts\": [],\n\t\"x\": 1\n}").starts_with("3: x: unknown key"));
     }
