@@ -70,7 +70,7 @@ pub async fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     let mut report = Report { url: args.url.to_string(), ..Report::default() };
     report.problem = match args.network.open()?.fetch(&Fetch::key_set(&report.url)).await {
         Ok(fetched) => report.check(&fetched, time::now()).err(),
-        Err(error) => Some(format!("{:#}", anyhow::Error::from(error))),
+        Err(error) => Some(error.to_string()),
     };
     report.passed = report.problem.is_none();
     if args.json {

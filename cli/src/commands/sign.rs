@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use botauth_core::key::parse_key_set;
 use botauth_core::signature::{MAX_LIFETIME, Signer};
 use botauth_core::{RequestBuf, Timestamp};
@@ -16,12 +16,11 @@ use crate::{Outcome, choice, input, time};
 
 const EXAMPLES: &str = "\
 Examples:
-  botauth sign --agent https://bots.example.com https://example.com/ | curl -H @- https://example.com/
+  botauth sign -a https://bots.example.com https://example.com/ | curl -H @- https://example.com/
+  botauth sign -a https://bots.example.com --raw https://example.com/ | botauth verify
 
-  Through a local Envoy that guards example.com:
-  botauth sign --agent https://bots.example.com -H 'Host: example.com' --curl http://127.0.0.1:8080/
-
-  botauth sign --agent https://bots.example.com --raw https://example.com/ | botauth verify --keys bot.jwks";
+For a local Envoy that guards example.com:
+  botauth sign -a https://bots.example.com -H 'Host: example.com' --curl http://127.0.0.1:8080/";
 
 const FORMS: &[AgentForm] = &[AgentForm::Dictionary, AgentForm::Quoted, AgentForm::Unquoted];
 
@@ -55,7 +54,7 @@ pub struct Args {
     #[arg(value_parser = clap::value_parser!(u64).range(1..=MAX_LIFETIME.as_secs()))]
     lifetime: Option<u64>,
     /// The `keyid` [default: the key's thumbprint]
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     key_id: Option<String>,
     /// How Signature-Agent is written. Verifiers of earlier drafts want `quoted`
     #[arg(long, default_value = "dictionary", value_parser = choice::of(FORMS))]
@@ -88,7 +87,7 @@ pub async fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     let is_public = parse_key_set(&file).is_ok_and(|keys| keys.iter().all(|key| key.d.is_none()));
     ensure!(!is_public, "{} is a public key set: give the private key", input::name(&args.key));
     let key = PrivateKey::from_jwk(&file)
-        .with_context(|| format!("cannot sign with {}", input::name(&args.key)))?;
+        .map_err(|error| anyhow!("cannot sign with {}: {error}", input::name(&args.key)))?;
     let mut request = RequestBuf::new(args.method.as_str(), &args.url.authority, &args.url.target);
     args.header.iter().for_each(|(name, value)| request.push(name, value.as_str()));
     let given = request.fields.len();

@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::{PLAIN, Text, paint};
 
 /// Fits the longest label, and a gap.
-const LABEL_WIDTH: usize = 14;
+const LABEL_WIDTH: usize = 15;
 
 /// Labelled values under headings. Every value is made safe.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use botauth_core::evidence::protocol::{Answer, Document, Freshness, Lookup};
 use botauth_core::key::parse_key_set;
 use botauth_core::verifier::Claims;
@@ -90,7 +90,8 @@ pub async fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
 }
 
 fn key_set(path: &Path) -> anyhow::Result<Answer> {
-    let keys = parse_key_set(&input::read(path)?).with_context(|| input::name(path))?;
+    let keys = parse_key_set(&input::read(path)?)
+        .map_err(|error| anyhow!("{}: {error}", input::name(path)))?;
     Ok(Answer::Keys(Document {
         version: 0,
         content: Some(keys),

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use botauth_core::policy::Effect;
 use botauth_core::signature::TAG;
-use botauth_core::{Decision, Reason, Request, Site, Timestamp};
+use botauth_core::{Decision, Reason, Request, Site, Status, Timestamp};
 
 use super::explanation::{AddressSteps, Explanation, Method, SignatureSteps, TriedKey};
 use crate::output::{BAD, BOLD, DOUBT, GOOD, PLAIN, Sheet, paint, status_style};
@@ -83,7 +83,10 @@ fn signature(sheet: &mut Sheet, steps: &SignatureSteps<'_>, at: u64) {
     }
     match steps.reason {
         None => sheet.styled("Result", GOOD, "verifies"),
-        Some(reason) => sheet.styled("Result", BAD, format!("FAILED: {reason}")),
+        Some(reason) if reason.status() == Some(Status::Invalid) => {
+            sheet.styled("Result", BAD, format!("FAILED: {reason}"));
+        }
+        Some(reason) => sheet.styled("Result", DOUBT, format!("NOT PROVEN: {reason}")),
     }
     if let (Some(Reason::SignatureExpired), Some(created)) = (steps.reason, steps.created) {
         sheet.field("", format!("To judge it as it was when it was made, add --at {created}"));
@@ -120,7 +123,7 @@ fn verdict(sheet: &mut Sheet, explanation: &Explanation<'_>, decision: &Decision
     sheet.fields("Reason", &labels.reason);
     let is_signed = !explanation.signatures.is_empty();
     if is_signed && labels.proof.is_some() && labels.signer.is_none() {
-        sheet.styled("Warning", BAD, "the signature FAILED; only the address verifies");
+        sheet.styled("Warning", BAD, "the signature does NOT verify; only the address verifies");
     }
 }
 
