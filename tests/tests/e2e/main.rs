@@ -5,6 +5,7 @@ mod bad_input;
 mod filter_config;
 mod google_agent;
 mod harness;
+mod own_bot;
 mod refusals;
 mod robots;
 mod shipped;
