@@ -6,8 +6,10 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::HOST;
+use axum::http::request::Parts;
 use axum::http::{self, HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use botauth_core::verdict::{Labels, is_our_header};
 use botauth_core::verifier::Claims;
 use botauth_core::{Decision, Peer, Request, Site, Status};
 use prometheus_client::metrics::counter::Counter;
@@ -49,9 +51,37 @@ impl Auth {
     }
 }
 
+/// What a gateway asks for by its path. Never by the query, which some pass on from their client.
+#[derive(Clone, Copy, Default)]
+struct Options {
+    /// Answer 409 in place of 200 if the request has a stray header.
+    strict: bool,
+    /// The entries that follow the client's in `X-Forwarded-For`.
+    hops: usize,
+}
+
+impl Options {
+    fn of(path: &str) -> Option<Self> {
+        match path.strip_prefix("/auth")? {
+            "" => Some(Self::default()),
+            "/strict" => Some(Self { strict: true, hops: 0 }),
+            rest => Some(Self { strict: false, hops: rest.strip_prefix("/hops/")?.parse().ok()? }),
+        }
+    }
+}
+
+/// A header that looks like ours and is not one. nginx can remove only those that it can name.
+fn is_stray(name: &HeaderName) -> bool {
+    is_our_header(name.as_ref()) && !Labels::HEADERS.contains(&name.as_str())
+}
+
 pub(super) async fn answer(State(auth): State<Arc<Auth>>, asked: http::Request<Body>) -> Response {
-    let headers = asked.into_parts().0.headers;
-    let decision = match original(&headers) {
+    let Parts { uri, headers, .. } = asked.into_parts().0;
+    let Some(options) = Options::of(uri.path()) else {
+        return (StatusCode::NOT_FOUND, "ask /auth, /auth/strict or /auth/hops/N\n")
+            .into_response();
+    };
+    let decision = match original(&headers, options.hops) {
         Ok((request, peer)) => auth.decide(&request, peer).await,
         Err(header) => {
             auth.errors.inc();
@@ -70,12 +100,16 @@ pub(super) async fn answer(State(auth): State<Arc<Auth>>, asked: http::Request<B
             let headers = header_map(refusal.headers.iter().map(|(name, value)| (*name, &**value)));
             (status, headers, refusal.body).into_response()
         }
-        None => header_map(decision.labels(None).headers()).into_response(),
+        None => {
+            let has_stray = options.strict && headers.keys().any(is_stray);
+            let status = if has_stray { StatusCode::CONFLICT } else { StatusCode::OK };
+            (status, header_map(decision.labels(None).headers())).into_response()
+        }
     }
 }
 
 /// The request that the gateway received, or the name of a header that is missing.
-fn original(headers: &HeaderMap) -> Result<(Request<'_>, Peer), &'static str> {
+fn original(headers: &HeaderMap, hops: usize) -> Result<(Request<'_>, Peer), &'static str> {
     // Whatever the client sent comes before what the gateway adds.
     let forwarded = |name: &'static str| {
         let last = headers.get_all(name).iter().next_back().map(HeaderValue::as_bytes);
@@ -88,12 +122,13 @@ fn original(headers: &HeaderMap) -> Result<(Request<'_>, Peer), &'static str> {
         target: forwarded("X-Forwarded-Uri")?,
         fields: fields.map(|(name, value)| (name.as_str().as_bytes(), value.as_bytes())).collect(),
     };
-    Ok((request, last_address(forwarded("X-Forwarded-For")?).map_or(Peer::Unknown, Peer::Given)))
+    let address = client_address(forwarded("X-Forwarded-For")?, hops);
+    Ok((request, address.map_or(Peer::Unknown, Peer::Given)))
 }
 
 /// Some balancers add the port, and nginx writes `unix:` for a client without an address.
-fn last_address(list: &[u8]) -> Option<IpAddr> {
-    let entry = str::from_utf8(list.rsplit(|&byte| byte == b',').next()?.trim_ascii()).ok()?;
+fn client_address(list: &[u8], hops: usize) -> Option<IpAddr> {
+    let entry = str::from_utf8(list.rsplit(|&byte| byte == b',').nth(hops)?.trim_ascii()).ok()?;
     let with_port = || entry.parse::<SocketAddr>().ok().map(|address| address.ip());
     entry.trim_matches(['[', ']']).parse().ok().or_else(with_port)
 }

@@ -43,7 +43,8 @@ pub async fn serve(
         .route(LOOKUP_PATH, post(lookup))
         .route("/healthz", get("ok\n"))
         .route("/metrics", get(metrics))
-        .route("/auth", auth)
+        .route("/auth", auth.clone())
+        .route("/auth/{*options}", auth)
         .with_state(service.clone());
     connections::serve(listener, router, service.metrics(), stop).await;
 }
