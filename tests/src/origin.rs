@@ -38,6 +38,11 @@ pub struct Echo {
 
 impl Origin {
     pub fn start() -> Result<Self> {
+        Self::answering(StatusCode::OK)
+    }
+
+    /// With another status, to stand in for an authorization server.
+    pub fn answering(status: StatusCode) -> Result<Self> {
         let background = Background::new()?;
         let (listener, addr) = background.listen()?;
         let seen = Arc::new(Mutex::new(Seen::default()));
@@ -46,7 +51,7 @@ impl Origin {
             let echo = Echo::read(request).await?;
             let mut seen = record.lock();
             *seen = Seen { count: seen.count + 1, last: Some(echo.clone()) };
-            Ok::<_, StatusCode>(Json(echo))
+            Ok::<_, StatusCode>((status, Json(echo)))
         };
         background.spawn(axum::serve(listener, handler.into_make_service()));
         Ok(Self { addr, seen, _background: background })

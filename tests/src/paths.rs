@@ -4,11 +4,19 @@ use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 /// A path from the root of the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
+}
+
+/// A file of the repository with some of its text replaced. Text that it lacks is an error.
+pub fn shipped(path: &str, edits: &[(&str, &str)]) -> Result<String> {
+    edits.iter().try_fold(fs::read_to_string(repository(path))?, |text, (from, to)| {
+        ensure!(text.contains(from), "{path} has no {from:?}");
+        Ok(text.replace(from, to))
+    })
 }
 
 /// `$BOTAUTH_TEST_BIN`, or else the debug build.

@@ -3,9 +3,13 @@
 mod audit;
 mod bad_input;
 mod filter_config;
+#[cfg(feature = "gateways")]
+mod gateways;
 mod google_agent;
 mod harness;
+mod manifests;
 mod own_bot;
+mod recipes;
 mod refusals;
 mod robots;
 mod shipped;

@@ -31,7 +31,7 @@ fn a_visitor_is_not_edited_and_causes_no_callout() -> Result<()> {
 }
 
 /// Each pair of the punctuation that a header's name may hold, and some repeats and letter cases.
-fn forged_names() -> Vec<String> {
+pub fn forged_names() -> Vec<String> {
     let marks = || "!#$%&'*+-.^_`|~".chars();
     let pairs = marks().flat_map(|a| marks().map(move |b| format!("x{a}botauth{b}status")));
     let others = ["X-BotAuth-Status", "X_BOTAUTH_BOT", "x-botauth-rule", "x-botauth-rule"];

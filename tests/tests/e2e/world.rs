@@ -8,6 +8,16 @@ use botauth_tests::{Google, Internet, Listener, Origin, Service};
 /// The longest that the config allows, so that a loaded machine changes no verdict.
 const PATIENT_TIMEOUT_MS: u32 = 60_000;
 
+/// A client's own headers, one in each way of spelling ours.
+pub const FORGED: [(&str, &str); 6] = [
+    ("x-botauth-status", "forged"),
+    ("X-BOTAUTH-RULE", "forged"),
+    ("x-botauth-anything", "forged"),
+    ("x_botauth_status", "forged"),
+    ("X.Botauth.Bot", "forged"),
+    ("x~botauth|proof", "forged"),
+];
+
 /// Everything around Envoy: the stand-in internet with Google on it, the service and the origin.
 pub struct World {
     pub internet: Internet,
