@@ -52,6 +52,26 @@ bench-audit: ## Time `botauth audit` beside GoAccess, on 1 and 10 million lines
 	$(CARGO) build --release -p botauth
 	BOTAUTH_TEST_BIN=$(TARGET)/release/botauth $(CARGO) run --release -p botauth-tests --bin bench-audit -- $(SIZES)
 
+.PHONY: dist test-gateways lint-deploy check-manifests deny
+
+dist: build ## Pack a tarball, and the filter's OCI image, into dist/
+	$(WITH) rust -- scripts/dist
+
+test-gateways: debug dist ## Test through nginx, Caddy, Traefik and Envoy 1.36, and test the archives
+	$(WITH) rust envoy-1.36.2 valkey-server nginx caddy traefik skopeo -- \
+		cargo test --workspace --features botauth-tests/gateways --test e2e -- --show-output
+
+lint-deploy: deny check-manifests ## Check the workflow, the Compose file, manifests and licences
+	$(WITH) actionlint shellcheck -- actionlint
+	$(WITH) docker-compose -- docker-compose --file deploy/compose.yaml config --quiet
+	$(WITH) shellcheck -- shellcheck envoy/recipes/reload-on-crash
+
+check-manifests: ## Validate the Kubernetes manifests: CRDS=folder
+	$(WITH) etcd kube-apiserver kubectl -- scripts/check-manifests $(CRDS)
+
+deny:
+	$(WITH) rust cargo-deny -- cargo-deny --locked check licenses sources
+
 # What the harness runs. Debug binaries build in a fraction of the time, and building them together
 # compiles each dependency once.
 debug: module
