@@ -4,6 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use botauth_core::Timestamp;
+use botauth_core::evidence::lifetimes::{
+    KEYS_LAST_GOOD, LIST_LAST_GOOD, LIST_LIFETIME, MAX_KEYS_LIFETIME, MIN_KEYS_LIFETIME,
+    REFETCH_EVERY,
+};
 use botauth_core::evidence::protocol::{Document, Freshness};
 
 use super::caching::Caching;
@@ -11,22 +15,10 @@ use super::content::{Content, hash_of};
 use crate::service::millis;
 
 const HOUR: Duration = Duration::from_secs(3600);
-/// Many directories say `no-store`, and would otherwise be fetched for every request.
-const MIN_KEYS_LIFETIME: Duration = Duration::from_secs(300);
-/// So that a removed key stops within a day, whatever the directory says.
-const MAX_KEYS_LIFETIME: Duration = HOUR.saturating_mul(24);
-/// Past their expiry. An outage of a directory must not turn its agent away.
-const KEYS_LAST_GOOD: Duration = HOUR.saturating_mul(24);
-/// Lists' own headers say little about when they change.
-const LIST_LIFETIME: Duration = HOUR;
-/// From the fetch. Addresses change hands far more slowly than this.
-const LIST_LAST_GOOD: Duration = HOUR.saturating_mul(7 * 24);
 /// The part of a lifetime after which a refresh starts. Even of the shortest lifetime, what remains
 /// is longer than a fetch may take.
 const REFRESH_FROM: f64 = 0.8;
 const REFRESH_SPREAD: f64 = 0.1;
-/// Anyone can name an unknown key, and must not be able to make us hammer a directory.
-const REFETCH_EVERY: Duration = Duration::from_secs(10);
 /// The wait after a failure is up to this part of the outage so far, so a blip is over at once.
 const BACKOFF_PART: f64 = 0.2;
 const MIN_BACKOFF: Duration = Duration::from_secs(1);

@@ -6,6 +6,7 @@
 mod ask;
 mod flights;
 mod held;
+pub mod lifetimes;
 pub mod protocol;
 mod store;
 
