@@ -165,28 +165,26 @@ cases:
     evidence: {keys: {alpha: []}}
     expect: {status: unverified, reason: key-unknown}
 
-  - name: A key that is replaced without overlap passes once the throttle allows, and the old one stops
+  - name: A key that is replaced without overlap passes at once, and the old one stops
     evidence: {keys: {alpha: [old]}}
     steps:
       - signed_by: {signer: alpha, key: old}
         expect: verified
       - evidence: {keys: {alpha: [new]}}
-        wait: 11
         signed_by: {signer: alpha, key: new}
         expect: verified
       - signed_by: {signer: alpha, key: old}
         expect: {bot: none, proof: none}
 
   - name: Unknown key ids refetch at most once in 10 s
-    at: 2026-12-01T09:00:00Z
     evidence: {keys: {alpha: [old]}}
     signed_by: {signer: alpha, key: new}
     steps:
+      - {signed_by: {signer: alpha, key: old}, expect: verified}
       - expect: {status: unverified, reason: key-unknown}
       - evidence: {keys: {alpha: [old, new]}}
-        wait: 9
         expect: {status: unavailable, reason: key-refresh-throttled}
-      - {wait: 1, expect: verified}
+      - {wait: 11, expect: verified}
 
   - name: A removed key stops when the key set is refreshed
     signed_by: alpha

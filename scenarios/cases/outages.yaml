@@ -40,6 +40,7 @@ cases:
       - {fake: googlebot, expect: {status: unavailable, reason: ranges-unavailable}}
 
   - name: A list that hangs leaves time for DNS
+    config: {timeout_ms: 8000}
     evidence: {lists: {googlebot: hung}}
     real: googlebot
     by: reverse-dns

@@ -38,7 +38,8 @@ pub struct Step {
     pub address: IpAddr,
     pub via: Via,
     pub expectation: Expectation,
-    pub(crate) replay: bool,
+    /// Whether it is the previous request again.
+    pub replay: bool,
     pub(crate) unsigned: RequestBuf,
     pub(crate) signings: Vec<Signing>,
     pub(crate) tamper: Tamper,

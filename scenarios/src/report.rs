@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use botauth_core::Decision;
+use botauth_core::verdict::Labels;
 use serde::Serialize;
 
 /// Stands for a header that is not there.
@@ -31,7 +32,7 @@ impl Outcome {
     pub(crate) fn of(decision: &Decision, asked: BTreeSet<String>) -> Self {
         let labels = decision.labels(None);
         let http = decision.refusal().map_or(200, |refusal| refusal.status).to_string();
-        let values = labels.headers().map(|(name, it)| (name.trim_start_matches("x-botauth-"), it));
+        let values = labels.headers().map(|(name, it)| (key_of(name), it));
         let values = values.chain([("action", decision.action_name()), ("http", &http)]);
         Self { values: values.map(|(key, value)| (key.into(), value.into())).collect(), asked }
     }
@@ -39,6 +40,21 @@ impl Outcome {
     pub fn value(&self, key: &str) -> &str {
         self.values.get(key).map_or(NONE, String::as_str)
     }
+
+    /// The values in which `actual` differs from this outcome.
+    pub fn compare(&self, actual: &Self) -> Vec<Check> {
+        let keys = Labels::HEADERS.into_iter().map(key_of).chain(["http"]);
+        let checks = keys.map(|key| actual.check(key, self.value(key)));
+        checks.filter(|check| !check.passed()).collect()
+    }
+
+    fn check(&self, key: &'static str, expected: &str) -> Check {
+        Check { key, expected: expected.into(), actual: self.value(key).into() }
+    }
+}
+
+fn key_of(header: &str) -> &str {
+    header.trim_start_matches("x-botauth-")
 }
 
 /// One expected value beside the actual one.
@@ -57,11 +73,7 @@ impl Check {
 
 impl Expectation {
     pub fn check(&self, outcome: &Outcome) -> Vec<Check> {
-        let values = self.values.iter().map(|(key, expected)| Check {
-            key,
-            expected: expected.clone(),
-            actual: outcome.value(key).into(),
-        });
+        let values = self.values.iter().map(|(key, expected)| outcome.check(key, expected));
         let unasked = self.unasked.iter().map(|name| {
             let expected = format!("no lookup of {name}");
             let asked = outcome.asked.contains(name).then(|| format!("a lookup of {name}"));

@@ -24,7 +24,15 @@ impl Service {
         internet: &Internet,
         extend: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Result<Self> {
-        let port = Port::reserve()?;
+        Self::start_on(Port::reserve()?, internet, extend)
+    }
+
+    /// On a port that a gateway was given beforehand.
+    pub fn start_on(
+        port: Port,
+        internet: &Internet,
+        extend: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Result<Self> {
         let mut command = Process::command(paths::binary()?);
         command.args(["serve", "--listen", &port.addr().to_string()]).args(internet.flags());
         let process = Process::serve(extend(&mut command), port.addr())?;

@@ -7,6 +7,9 @@ use std::time::Duration;
 
 use botauth_core::Timestamp;
 use botauth_core::address::{RangeSet, dns, parse_list};
+use botauth_core::evidence::lifetimes::{
+    KEYS_LAST_GOOD, LIST_LAST_GOOD, LIST_LIFETIME, MIN_KEYS_LIFETIME, REFETCH_EVERY,
+};
 use botauth_core::evidence::protocol::{
     Answer, CountAnswer, DnsAnswer, Document, Failure, Freshness, Lookup,
 };
@@ -16,10 +19,10 @@ use ipnet::IpNet;
 
 use crate::world::{Counters, DnsFault, ServiceState, WebFault, World, split_list_url};
 
-/// How long a fetched copy stands, and how much longer it serves if fetches fail.
-const KEYS_LIFE: (Duration, Duration) = (Duration::from_mins(5), Duration::from_hours(24));
-const LIST_LIFE: (Duration, Duration) = (Duration::from_hours(1), Duration::from_hours(7 * 24));
-const REFETCH_THROTTLE: Duration = Duration::from_secs(10);
+/// From a fetch: how long its copy is fresh, and how long it serves if later fetches fail.
+const KEYS_LIFE: (Duration, Duration) =
+    (MIN_KEYS_LIFETIME, MIN_KEYS_LIFETIME.saturating_add(KEYS_LAST_GOOD));
+const LIST_LIFE: (Duration, Duration) = (LIST_LIFETIME, LIST_LAST_GOOD);
 const DNS_TTL: Duration = Duration::from_mins(5);
 
 #[derive(Default)]
@@ -124,45 +127,51 @@ fn records<T: Clone>(found: Option<&Result<Vec<T>, DnsFault>>) -> Result<Vec<T>,
 /// The last good copy of a document, and how the latest fetch went.
 struct Fetched<T> {
     good: Option<(T, Timestamp)>,
-    latest: Option<(Result<(), Failure>, Timestamp)>,
+    failure: Option<Failure>,
+    fetch_at: Timestamp,
+    refetch_at: Timestamp,
 }
 
 impl<T> Default for Fetched<T> {
     fn default() -> Self {
-        Self { good: None, latest: None }
+        let past = Timestamp::default();
+        Self { good: None, failure: None, fetch_at: past, refetch_at: past }
     }
 }
 
 impl<T: Clone + serde::Serialize> Fetched<T> {
     fn get(
         &mut self,
-        (fresh_for, last_good_for): (Duration, Duration),
+        (fresh_for, usable_for): (Duration, Duration),
         refetch: bool,
         now: Timestamp,
         fetch: impl FnOnce() -> Result<T, Failure>,
     ) -> Result<Document<T>, Failure> {
-        let stands_for = |ok| if ok && !refetch { fresh_for } else { REFETCH_THROTTLE };
-        let standing = self.latest.filter(|(result, at)| now < *at + stands_for(result.is_ok()));
-        let (result, fetched_at) = standing
-            .unwrap_or_else(|| (fetch().map(|content| self.good = Some((content, now))), now));
-        self.latest = Some((result, fetched_at));
-        let good =
-            self.good.as_ref().map(|(content, at)| (content, *at + fresh_for + last_good_for));
-        let Some((content, end)) = good.filter(|(_, end)| now < *end) else {
-            return Err(result.err().unwrap_or(Failure::Source));
-        };
+        let refetch = refetch && self.refetch_at <= now;
+        if refetch {
+            self.refetch_at = now + REFETCH_EVERY;
+        }
+        let fetches = refetch || self.fetch_at <= now;
+        if fetches {
+            self.failure =
+                fetch().map(|content| self.good = Some((content, now + usable_for))).err();
+            // A source that is failing is tried for every lookup.
+            self.fetch_at = if self.failure.is_some() { now } else { now + fresh_for };
+        }
+        let good = self.good.as_ref().filter(|(_, end)| now < *end);
+        let (content, end) = good.ok_or(self.failure.unwrap_or(Failure::Source))?;
         let mut version = DefaultHasher::new();
         serde_json::json!(content).hash(&mut version);
         Ok(Document {
             version: version.finish(),
             content: Some(content.clone()),
-            freshness: match (result, standing) {
-                (Err(_), _) => Freshness::LastGood,
-                (Ok(()), None) => Freshness::JustFetched,
-                (Ok(()), Some(_)) => Freshness::Cached,
+            freshness: match self.failure {
+                Some(_) => Freshness::LastGood,
+                None if fetches => Freshness::JustFetched,
+                None => Freshness::Cached,
             },
             usable_for_ms: millis(end.since(now)),
-            refetch_in_ms: millis((fetched_at + REFETCH_THROTTLE).since(now)),
+            refetch_in_ms: millis(self.refetch_at.since(now)),
         })
     }
 }

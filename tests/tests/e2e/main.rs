@@ -12,6 +12,7 @@ mod own_bot;
 mod recipes;
 mod refusals;
 mod robots;
+mod scenarios;
 mod shipped;
 mod visitors;
 mod world;
