@@ -153,12 +153,13 @@ impl Profile {
             Nonce::Random => Some(quoted(&STANDARD.encode(rand::random::<[u8; NONCE_BYTES]>()))?),
             Nonce::Given(nonce) => Some(quoted(nonce)?),
         };
+        // The order of RFC 9421, section 2.3: some verifiers rebuild the base in no other.
         Ok(format!(
-            "{label}=({components});created={};keyid={key_id}{};expires={}{};tag=\"{TAG}\"",
+            "{label}=({components});created={};expires={}{}{};keyid={key_id};tag=\"{TAG}\"",
             created.as_secs(),
-            algorithm.unwrap_or_default(),
             (created + self.lifetime).as_secs(),
             nonce.map(|nonce| format!(";nonce={nonce}")).unwrap_or_default(),
+            algorithm.unwrap_or_default(),
         ))
     }
 }
@@ -185,7 +186,7 @@ mod tests {
         let expected = r#""@target-uri": https://example.com/a?b=c
 "@method": GET
 "signature-agent";key="g": "https://agent.bot.goog"
-"@signature-params": ("@target-uri" "@method" "signature-agent";key="g");created=1000;keyid="abc123";alg="ed25519";expires=1300;tag="web-bot-auth""#;
+"@signature-params": ("@target-uri" "@method" "signature-agent";key="g");created=1000;expires=1300;alg="ed25519";keyid="abc123";tag="web-bot-auth""#;
         assert_eq!(base, expected);
     }
 

@@ -94,7 +94,7 @@ fn flags_choose_what_is_covered() -> Result<()> {
 "accept": a
 "@query": ?q
 "signature-agent";key="sig1": "https://bots.example"
-"@signature-params": ("@method" "@authority" "@path" "accept" "@query" "signature-agent";key="sig1");created=1000;keyid="k";alg="ed25519";expires=1005;tag="web-bot-auth""#;
+"@signature-params": ("@method" "@authority" "@path" "accept" "@query" "signature-agent";key="sig1");created=1000;expires=1005;alg="ed25519";keyid="k";tag="web-bot-auth""#;
     assert_eq!(signed["signature_base"], base);
     assert_eq!(signed["headers"]["Host"], "example.com");
     Ok(())
