@@ -14,9 +14,9 @@ use botauth_core::config::{Place, from_value, suggestion};
 use botauth_core::{ConfigError, Site, Timestamp};
 use serde_json::{Map, Value, json};
 
-use crate::Case;
 use crate::spec::{CaseSpec, FileSpec};
-use crate::world::World;
+use crate::world::ServiceState;
+use crate::{Case, Step};
 use keyring::Keyring;
 
 /// Reads a scenario file. Unless it has a config of its own it runs under `config`, which the
@@ -74,7 +74,13 @@ impl Loader<'_> {
         stage.change(&mut world, &spec.evidence, &place.key("evidence"))?;
         for (step, written) in steps.iter_mut().zip(&written) {
             stage.change(&mut world, &written.own.evidence, &written.place.key("evidence"))?;
-            step.world = World::clone(&world);
+            step.world = world.clone();
+        }
+        let is_absent = |step: &Step| step.world.service == ServiceState::Absent;
+        if steps.iter().any(is_absent) && !steps.iter().all(is_absent) {
+            return Err(place
+                .key("steps")
+                .error("a service that is `absent` is so for every step"));
         }
         let (site, line) = (self.site(&config, spec, place)?, self.document.line(place));
         Ok(Case { name, line, config, site, at, steps })

@@ -21,11 +21,15 @@ pub const ALL: &[Exception] = &[
     ),
     (&["AdsBot-Google-Mobile-Apps"], "Google has retired this crawler, so it is not listed."),
     (
-        &["Mozilla/5.0 (compatible; Baiduspider-render/2.0; +http://www.baidu.com/search/spider.html)"],
+        &[
+            "Mozilla/5.0 (compatible; Baiduspider-render/2.0; +http://www.baidu.com/search/spider.html)",
+        ],
         "The catalog counts Baidu's variants as the one bot `baiduspider`.",
     ),
     (
-        &["Mozilla/5.0 (compatible; MSIE or Firefox mutant; not on Windows server;) Daumoa/4.0 (Following Mediapartners-Google)"],
+        &[
+            "Mozilla/5.0 (compatible; MSIE or Firefox mutant; not on Windows server;) Daumoa/4.0 (Following Mediapartners-Google)",
+        ],
         "The label is wrong: this is Daum's crawler, saying whose rules it follows.",
     ),
     (
