@@ -109,3 +109,56 @@ impl<K: Clone + Eq + Hash, V> FairCache<K, V> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const ROOM: Room = Room { total: 5, share: 2 };
+
+    fn network(number: u8) -> IpNet {
+        format!("10.0.{number}.0/24").parse().unwrap()
+    }
+
+    #[test]
+    fn a_budget_has_a_total_and_a_share() {
+        let budget = Budget::new(ROOM);
+        let permits = [1, 1, 1, 2, 2, 3, 4].map(|number| budget.take(network(number)));
+        assert_eq!(
+            permits.each_ref().map(Option::is_some),
+            [true, true, false, true, true, true, false]
+        );
+        drop(permits);
+        assert_eq!((budget.in_use(), budget.taken.lock().by_network.len()), (0, 0));
+    }
+
+    #[test]
+    fn a_flood_from_one_network_evicts_only_its_own() {
+        let mut cache = FairCache::new(ROOM);
+        cache.put(network(1), 0, ());
+        (1..100).for_each(|key| cache.put(network(2), key, ()));
+        assert_eq!(
+            (0..100).filter(|key| cache.get(key).is_some()).collect::<Vec<_>>(),
+            [0, 98, 99]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_cache_keeps_its_bounds(puts in prop::collection::vec((0..6_u8, 0..12_u8), 0..100)) {
+            let mut cache = FairCache::new(ROOM);
+            for (owner, key) in puts {
+                cache.put(network(owner), key, owner);
+                prop_assert_eq!(cache.get(&key), Some(&owner));
+                let shares: Vec<_> = cache.by_network.values().map(VecDeque::len).collect();
+                prop_assert!(shares.iter().all(|share| (1..=ROOM.share).contains(share)));
+                prop_assert!(cache.len() <= ROOM.total && cache.len() == shares.iter().sum::<usize>());
+            }
+        }
+    }
+}

@@ -60,3 +60,39 @@ impl Windows {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use botauth_core::evidence::protocol::CountKind;
+
+    use super::*;
+
+    fn count(windows: &mut Windows, key: &str, limit: u32, secs: u64) -> Option<CountAnswer> {
+        windows.count(&Count::new(CountKind::Limit, key, limit, 60_000), Timestamp::from_secs(secs))
+    }
+
+    #[test]
+    fn the_first_use_opens_the_window() {
+        let windows = &mut Windows::new(8);
+        assert_eq!(count(windows, "a", 2, 10), Some(CountAnswer::Within));
+        assert_eq!(count(windows, "a", 2, 30), Some(CountAnswer::Within));
+        assert_eq!(count(windows, "a", 2, 69), Some(CountAnswer::Exceeded { retry_in_ms: 1000 }));
+        assert_eq!(count(windows, "b", 2, 69), Some(CountAnswer::Within));
+        assert_eq!(count(windows, "a", 2, 70), Some(CountAnswer::Within));
+    }
+
+    #[test]
+    fn a_full_store_refuses_new_keys_and_forgets_none() {
+        let windows = &mut Windows::new(200);
+        for key in 0..200 {
+            assert_eq!(count(windows, &key.to_string(), 1, 0), Some(CountAnswer::Within));
+        }
+        assert_eq!(count(windows, "new", 1, 59), None);
+        // Some of these open a new window before their old one is swept.
+        for expected in [CountAnswer::Within, CountAnswer::Exceeded { retry_in_ms: 60_000 }] {
+            for key in 0..200 {
+                assert_eq!(count(windows, &key.to_string(), 1, 60), Some(expected));
+            }
+        }
+    }
+}

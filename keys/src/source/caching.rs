@@ -100,3 +100,77 @@ fn seconds(text: &str) -> Option<u64> {
 fn date(text: &str) -> Option<Timestamp> {
     httpdate::parse_http_date(text).ok().map(Timestamp::from)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const NOON: &str = "Fri, 15 Jan 2027 12:00:00 GMT";
+    const ONE: &str = "Fri, 15 Jan 2027 13:00:00 GMT";
+
+    fn headers(lines: &str) -> HeaderMap {
+        let header = |line: &str| {
+            let (name, value) = line.split_once(": ").unwrap();
+            (name.parse::<HeaderName>().unwrap(), value.parse().unwrap())
+        };
+        lines.lines().map(header).collect()
+    }
+
+    fn caching(lines: &str) -> Caching {
+        Caching::of(&headers(lines), date(NOON).unwrap())
+    }
+
+    #[test]
+    fn freshness_follows_the_headers() {
+        for (lines, expected) in [
+            ("", 0),
+            ("cache-control: public, Max-Age=\"600\"", 600),
+            ("cache-control: max-age=600\nage: 100", 500),
+            ("cache-control: max-age=600\nage: 700", 0),
+            ("cache-control: max-age=600\ncache-control: no-cache", 0),
+            ("cache-control: max-age=600, no-cache=\"set-cookie\"", 600),
+            ("cache-control: max-age=600, s-maxage=400", 400),
+            ("cache-control: max-age=-1", 0),
+            ("cache-control: max-age=99999999999999999999999", u64::MAX),
+            (&format!("cache-control: max-age=600\nexpires: {ONE}"), 600),
+            (&format!("expires: {ONE}"), 3600),
+            (&format!("expires: {ONE}\ndate: Fri, 15 Jan 2027 12:50:00 GMT"), 600),
+            ("expires: 0", 0),
+        ] {
+            assert_eq!(caching(lines).fresh_for().as_secs(), expected, "{lines}");
+        }
+    }
+
+    #[test]
+    fn a_304_keeps_the_headers_that_it_lacks() {
+        let first = caching(&format!(
+            "cache-control: max-age=600\nage: 9\netag: \"a\"\nlast-modified: {NOON}"
+        ));
+        let renewed = caching("").over(&first);
+        assert_eq!(renewed.fresh_for().as_secs(), 600);
+        assert_eq!(renewed.conditions(), headers("if-none-match: \"a\""));
+        let dated = caching(&format!("last-modified: {NOON}"));
+        assert_eq!(dated.conditions(), headers(&format!("if-modified-since: {NOON}")));
+    }
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        for (value, expected) in [("120", Some(120)), (ONE, Some(3600)), ("soon", None)] {
+            let wait = retry_after(&headers(&format!("retry-after: {value}")), date(NOON).unwrap());
+            assert_eq!(wait, expected.map(Duration::from_secs), "{value}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn no_other_directive_lengthens_a_lifetime(other in "(max-age=|s-maxage=)?[ -~]{0,30}") {
+            let lines = format!("cache-control: {other},max-age=600\nage: {other}\nexpires: {other}");
+            prop_assert!(caching(&lines).fresh_for().as_secs() <= 600);
+        }
+    }
+}

@@ -183,3 +183,6 @@ impl Life {
         self.edition().filter(|edition| now < edition.usable_until())
     }
 }
+
+#[cfg(test)]
+mod tests;
