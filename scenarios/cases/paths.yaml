@@ -42,3 +42,20 @@ cases:
       - {path: /private/open/..\secret, expect: {rule: private, http: 403}}
       - {path: /private/secret/../open, expect: {rule: private, http: 403}}
       - {path: /private/OPEN, expect: {rule: private, http: 403}}
+
+  - name: A `..` beside another oddity may lead anywhere, since origins undo the two in either order
+    config:
+      rules:
+        - {name: open, path: /open, action: allow}
+        - {name: private, path: [/private, /shop/admin], action: deny}
+    expect: {rule: private, http: 403}
+    steps:
+      - path: /x%2Fy/../private
+      - path: /x\y/../private
+      - path: /shop//../admin
+      - path: /shop/..;/../admin
+      - path: /shop/%2e%2e/../admin
+      - path: /open/x%2Fy/../../private
+      - {path: /x%2Fy/../public, expect: {rule: none, http: 200}}
+      - {path: /docs/private/../public, expect: {rule: none, http: 200}}
+      - {path: /open/a/../b, expect: {rule: open}}

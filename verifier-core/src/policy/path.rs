@@ -36,7 +36,15 @@ impl PathPrefix {
     }
 
     pub(super) fn covers_lax(&self, path: &Readings<'_>) -> bool {
-        is_under(path.lax.get_or_init(|| lax_reading(path.raw())), &self.lax)
+        is_under(path.lax(), &self.lax)
+    }
+
+    /// Whatever the `..` of a tangled path take away, the segments that remain keep their order.
+    pub(super) fn may_cover_tangled(&self, path: &Readings<'_>) -> bool {
+        path.tangled().is_some_and(|decoded| {
+            let mut given = segments(decoded);
+            segments(&self.lax).all(|wanted| given.any(|it| it.eq_ignore_ascii_case(wanted)))
+        })
     }
 }
 
@@ -68,19 +76,44 @@ pub(super) struct Readings<'a> {
     request: &'a Request<'a>,
     raw: OnceCell<&'a [u8]>,
     lax: OnceCell<Cow<'a, [u8]>>,
+    tangled: OnceCell<Option<Vec<u8>>>,
 }
 
 impl<'a> Readings<'a> {
     pub(super) fn of(request: &'a Request<'a>) -> Self {
-        Self { request, raw: OnceCell::new(), lax: OnceCell::new() }
+        Self { request, raw: OnceCell::new(), lax: OnceCell::new(), tangled: OnceCell::new() }
     }
 
     fn raw(&self) -> &'a [u8] {
         self.raw.get_or_init(|| self.request.path())
     }
+
+    fn lax(&self) -> &Cow<'a, [u8]> {
+        self.lax.get_or_init(|| lax_reading(self.raw()))
+    }
+
+    /// The decoded path, if it has a `..` beside another oddity. Origins undo the two in either
+    /// order, so no one reading says where it leads: `/x%2Fy/../a` is `/x/a` to some and `/a` to
+    /// others. No honest client sends such a path.
+    pub(super) fn tangled(&self) -> Option<&[u8]> {
+        let find = || {
+            let is_odd = |pair: &[u8]| matches!(pair, [b'/', b'/'] | [_, b'%' | b'\\' | b';']);
+            let is_odd = matches!(self.lax(), Cow::Owned(_)) && self.raw().windows(2).any(is_odd);
+            let decoded = is_odd.then(|| percent_decode(self.raw()).collect::<Vec<_>>());
+            decoded.filter(|decoded| segments(decoded).any(|segment| segment == b".."))
+        };
+        self.tangled.get_or_init(find).as_deref()
+    }
 }
 
-/// Decodes escapes, takes `\` as `/`, drops `;x`, empty and dot segments, and lowers the case.
+/// Takes `\` as `/`, and drops `;x`, empty segments and `.`.
+fn segments(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let segments = path.split(|byte| matches!(byte, b'/' | b'\\'));
+    let bare = segments.filter_map(|segment| segment.split(|&byte| byte == b';').next());
+    bare.filter(|&segment| !matches!(segment, b"" | b"."))
+}
+
+/// Decodes escapes, resolves `..` among the [`segments`], and lowers the case.
 fn lax_reading(path: &[u8]) -> Cow<'_, [u8]> {
     let is_plain = |pair: &[u8]| {
         !matches!(pair, [b'/', b'/' | b'.'] | [_, b'%' | b'\\' | b';' | b'#' | b'A'..=b'Z'])
@@ -91,9 +124,8 @@ fn lax_reading(path: &[u8]) -> Cow<'_, [u8]> {
     let path = path.split(|&byte| byte == b'#').next().unwrap_or_default();
     let decoded = Cow::from(percent_decode(path));
     let mut lax = Vec::with_capacity(decoded.len());
-    for segment in decoded.split(|byte| matches!(byte, b'/' | b'\\')) {
-        match segment.split(|&byte| byte == b';').next().unwrap_or_default() {
-            b"" | b"." => {}
+    for segment in segments(&decoded) {
+        match segment {
             b".." => lax.truncate(memchr::memrchr(b'/', &lax).unwrap_or(0)),
             segment => {
                 lax.push(b'/');

@@ -80,11 +80,12 @@ impl Rule {
         let (hosts, paths) = (&self.spec.host, &self.spec.path);
         let raw = || paths.iter().any(|prefix| prefix.covers_raw(path));
         let lax = || paths.iter().any(|prefix| prefix.covers_lax(path));
+        let tangled = || paths.iter().any(|prefix| prefix.may_cover_tangled(path));
         (hosts.is_absent() || hosts.iter().any(|host| host.matches(request.authority)))
             && match self.spec.action {
                 _ if paths.is_absent() => true,
-                RuleAction::Allow => raw() && lax(),
-                RuleAction::Deny | RuleAction::Limit => raw() || lax(),
+                RuleAction::Allow => raw() && lax() && path.tangled().is_none(),
+                RuleAction::Deny | RuleAction::Limit => raw() || lax() || tangled(),
             }
     }
 
