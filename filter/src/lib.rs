@@ -5,6 +5,7 @@
 
 mod callouts;
 mod configuration;
+mod head;
 mod metrics;
 mod stream;
 mod worker;

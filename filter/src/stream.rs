@@ -1,4 +1,4 @@
-//! Reads and changes the request that the host has made current.
+//! The address of the request that the host has made current, and changes to that request.
 //!
 //! The SDK's calls used here fail only for a request that has gone, so their errors are dropped.
 
@@ -11,30 +11,6 @@ use proxy_wasm::types::MapType::HttpRequestHeaders;
 
 /// Envoy stores it as `wasm.botauth`.
 const FILTER_STATE: &str = "botauth";
-
-/// The request's header lines. They are read as bytes, since the SDK's text getters panic on a value
-/// that is not UTF-8, and all at once, since its single getter returns only a field's first line.
-pub struct Head(Vec<(String, Vec<u8>)>);
-
-impl Head {
-    pub fn read() -> Self {
-        Self(hostcalls::get_map_bytes(HttpRequestHeaders).unwrap_or_default())
-    }
-
-    pub fn request(&self) -> Request<'_> {
-        let mut request =
-            Request { fields: Vec::with_capacity(self.0.len()), ..Request::default() };
-        for (name, value) in &self.0 {
-            match name.as_bytes() {
-                b":method" => request.method = value,
-                b":authority" => request.authority = value,
-                b":path" => request.target = value,
-                name => request.fields.push((name, value)),
-            }
-        }
-        request
-    }
-}
 
 pub fn peer() -> Peer {
     let source = hostcalls::get_property(vec!["source", "address"]).ok().flatten();

@@ -12,8 +12,9 @@ use proxy_wasm::hostcalls;
 use proxy_wasm::types::Action;
 
 use crate::callouts;
+use crate::head::Head;
 use crate::metrics::Metrics;
-use crate::stream::{self, Head};
+use crate::stream;
 
 /// How often metrics are flushed and due evidence is refreshed.
 const HOUSEKEEPING: Duration = Duration::from_secs(1);

@@ -174,16 +174,20 @@ impl<'a> Asker<'a> {
                 retry_in_ms: until.as_millis() - self.now.as_millis(),
             });
         }
-        let may_ask =
-            (evidence.counts_resume_at[kind as usize]..self.waits.deadline).contains(&self.now);
-        if evidence.service == Service::Absent || !may_ask {
+        // A request that has run out of time still spends a limit, or a bot could dodge one by naming
+        // a slow signer. It spends no signature, which is sent again after the 503.
+        let is_late = self.waits.deadline <= self.now;
+        if evidence.service == Service::Absent
+            || self.now < evidence.counts_resume_at[kind as usize]
+            || (is_late && kind == CountKind::SingleUse)
+        {
             return Err(unavailable);
         }
         let subject = evidence.flights.new_count(kind);
         let lookup = || Lookup::Count { key, limit, window_ms: window.as_millis() as u64, kind };
         let arrival = evidence.flights.board(&subject, None, lookup).ok_or(unavailable)?;
         self.waits.asked.push((subject, arrival));
-        Err(Gap::Pending)
+        Err(if is_late { unavailable } else { Gap::Pending })
     }
 
     /// Makes the lookup that `need` calls for. Returns the reason, if any, why the held copy could

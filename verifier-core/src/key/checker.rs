@@ -46,8 +46,10 @@ impl Checker {
         let lengths = [algorithm as usize, signature.len()].map(usize::to_le_bytes);
         let parts = [lengths.as_flattened(), signature, key.thumbprint().as_bytes(), base];
         let slot = slot_of(signature);
-        let rest =
-            parts.iter().try_fold(&self.remembered[slot][..], |m, part| m.strip_prefix(*part));
+        let rest = parts.iter().try_fold(&self.remembered[slot][..], |memory, part| {
+            // In Wasm, `==` compares one byte at a time.
+            memchr::arch::all::is_prefix(memory, part).then(|| &memory[part.len()..])
+        });
         if rest.is_some_and(<[u8]>::is_empty) {
             return true;
         }
