@@ -12,8 +12,10 @@ const MAX_REMEMBERED_BYTES: usize = 4 << 20;
 const ENTRY_BYTES: usize = 64;
 
 /// A word that holds one of these names a bot.
-const BOT_WORDS: [&str; 9] =
-    ["bot", "crawl", "spider", "scrap", "fetch", "scan", "monitor", "headless", "archiver"];
+const BOT_WORDS: [&str; 11] = [
+    "bot", "crawl", "crawler", "spider", "scraper", "scrapy", "fetcher", "scan", "monitor",
+    "headless", "archiver",
+];
 /// HTTP libraries and tools, by how their User-Agents start. Those of phone apps are left out.
 const TOOLS: [&str; 16] = [
     "curl",
@@ -94,7 +96,12 @@ fn unlisted_name(user_agent: &[u8]) -> Option<Range<usize>> {
     // Only bots give a URL or a mail address, and their name comes before it.
     let contact = ["http://", "https://", "@"].iter().filter_map(|mark| text.find(mark)).min();
     let before_contact = &text[..contact.map_or(text.len(), |at| word_at(at).start)];
-    let named = BOT_WORDS.iter().filter_map(|word| before_contact.find(word)).min().map(word_at);
+    // The word starts or ends a name, or else it is chance, as in `turbotab`.
+    let is_letter = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
+    let places = BOT_WORDS.iter().flat_map(|word| before_contact.match_indices(word));
+    let at_edge =
+        places.filter(|&(at, word)| !is_letter(at.wrapping_sub(1)) || !is_letter(at + word.len()));
+    let named = at_edge.map(|(at, _)| at).min().map(word_at);
     // CUBOT makes phones.
     let named = named.filter(|name| !text[name.clone()].starts_with("cubot"));
     let name = named.or_else(|| match text.find("compatible; ") {
@@ -123,6 +130,7 @@ mod tests {
             ("python-requests/2.32", "python-requests"),
             ("Mozilla/5.0 (Linux; Android 13; CUBOT_X70) Chrome/140.0 Mobile", ""),
             ("Mozilla/4.0 (compatible; MSIE 8.0; Windows NT 6.1)", ""),
+            ("Opera/9.70 (Linux armv7l; U; turbotab/2.0) Presto/2.2", ""),
             ("Shop/5 CFNetwork/1568 Darwin/24.0", ""),
         ] {
             let name = unlisted_name(user_agent.as_bytes());

@@ -11,6 +11,8 @@ use crate::agents::{Agent, Sender};
 
 /// "Nearly all", in percent. Health checks and direct hits make up the rest.
 const NEARLY_ALL: u64 = 90;
+/// More than a passing probe sends.
+const BUSY_LINES: u64 = 20;
 /// Past this many addresses, every other one is left out of the sample.
 const MAX_SAMPLED: usize = 8192;
 
@@ -41,8 +43,17 @@ struct Seen {
     lines: u64,
     relayed: u64,
     has_visitor: bool,
-    /// The fingerprints of its first User-Agents. A full set makes the address a shared one.
+    /// The fingerprints of its first User-Agents.
     agents: [Option<u32>; 3],
+}
+
+impl Seen {
+    /// Whether many clients seem to be behind it. One impostor may show any two of these signs.
+    fn is_shared(&self) -> bool {
+        let [_, second_agent, third_agent] = self.agents.map(|agent| agent.is_some());
+        let signs = [second_agent, third_agent, self.has_visitor, self.lines >= BUSY_LINES];
+        signs.into_iter().filter(|&sign| sign).count() >= 3
+    }
 }
 
 impl ProxyWatch {
@@ -68,8 +79,7 @@ impl ProxyWatch {
     /// that an address could have proven went unproven.
     pub fn is_proxied(&self, proven: u64, unproven: u64) -> bool {
         let through_proxy = |(&address, seen): (&IpAddr, &Seen)| {
-            let is_shared = seen.has_visitor && seen.agents.iter().all(Option::is_some);
-            if is_shared || is_known_proxy(address) { seen.lines } else { seen.relayed }
+            if seen.is_shared() || is_known_proxy(address) { seen.lines } else { seen.relayed }
         };
         let proxied: u64 = self.sampled.iter().map(through_proxy).sum();
         let lines: u64 = self.sampled.values().map(|seen| seen.lines).sum();

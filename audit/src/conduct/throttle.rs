@@ -186,9 +186,9 @@ impl Record {
 impl ThrottleConduct {
     fn in_words(&self) -> String {
         let Self { episodes, ignored, rate_before, rate_after, waited, returned_early, .. } = *self;
-        let answered = format!("It was answered 429 {}", counted(self.responses, "time"));
+        let answered = format!("It got a 429 on {}", counted(self.responses, "request"));
         let mut words = match (self.responses, episodes) {
-            (0, _) => return "It was never answered 429.".into(),
+            (0, _) => return "It never got a 429.".into(),
             (_, 0) => return format!("{answered}, with too little traffic around that to judge."),
             _ => format!(
                 "{answered}, and backed off in {} of {}: {rate_before} requests a minute before, \

@@ -98,6 +98,8 @@ pub(crate) enum Flaw {
     NotIn(Format),
     #[error("longer than {} MiB", lines::MAX_LINE_BYTES >> 20)]
     TooLong,
+    #[error("a carriage return within it; lines must end in LF or CRLF")]
+    CarriageReturn,
     #[error("no readable time")]
     Time,
     #[error("no readable status")]
@@ -130,6 +132,9 @@ impl<'r> Parser<'r> {
     pub fn parse<'a>(&'a mut self, line: &'a [u8]) -> Result<Option<Entry<'a>>, Flaw> {
         // Joined files have a byte order mark at the start of each part.
         let line = without_bom(line).trim_ascii();
+        if memchr::memchr(b'\r', line).is_some() {
+            return Err(Flaw::CarriageReturn);
+        }
         if let Some(names) = line.strip_prefix(b"#Fields:") {
             self.columns = Some(w3c::Columns::new(names, self.rule));
         }

@@ -10,7 +10,7 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use botauth_core::Status;
 use botauth_core::catalog::Category;
-use botauth_core::policy::{Trust, TrustFile};
+use botauth_core::policy::{Trust, TrustBands, TrustFile};
 use jiff::Timestamp;
 use serde::ser::{Serialize, Serializer};
 use strum::VariantArray;
@@ -150,10 +150,19 @@ pub struct UnknownBot {
 }
 
 impl Report {
-    /// The bands for `botauth serve --trust`. A bot that is left out is `unknown`.
-    pub fn trust_file(&self) -> TrustFile {
-        let judged = self.bots.iter().filter(|bot| bot.trust != Trust::Unknown);
-        TrustFile::new(judged.map(|bot| (bot.bot.clone(), bot.trust)).collect())
+    /// The bands for `botauth serve --trust`. A bot that is left out is `unknown`. One that went
+    /// unjudged for want of evidence keeps its `earlier` band, so that an outage changes no rule.
+    pub fn trust_file(&self, earlier: &TrustBands) -> TrustFile {
+        let band = |bot: &BotReport| match bot.trust {
+            Trust::Unknown if bot.counts[Status::Unavailable] > bot.counts.verified() => {
+                earlier.get(&bot.bot).copied()
+            }
+            Trust::Unknown => None,
+            band => Some(band),
+        };
+        TrustFile::new(
+            self.bots.iter().filter_map(|bot| Some((bot.bot.clone(), band(bot)?))).collect(),
+        )
     }
 
     /// The requests that name a listed bot.

@@ -38,6 +38,25 @@ fn a_log_of_proxies_accuses_nobody() -> Result {
 }
 
 #[test]
+fn a_public_balancer_is_noticed_in_a_log_of_bots_alone() -> Result {
+    let names = ["Googlebot", "bingbot", "GPTBot"].into_iter().cycle().take(30);
+    assert!(audit(names.map(|name| line(0, FAKE, name, "/")))?.proxied);
+    Ok(())
+}
+
+#[test]
+fn an_outage_costs_no_bot_its_band() -> Result {
+    let earlier =
+        br#"{"version": 1, "bots": {"googlebot": "high", "gptbot": "low", "ccbot": "low"}}"#;
+    let earlier = botauth_core::policy::TrustFile::from_json(earlier)?;
+    let reformed = (0..20).map(|n| line(n, REAL, "GPTBot", "/"));
+    let report = audit(reformed.chain([line(0, "-", "Googlebot", "/")]))?;
+    let bands = serde_json::to_value(report.trust_file(&earlier.bots).bots)?;
+    assert_eq!(bands, json!({"googlebot": "high", "gptbot": "high"}));
+    Ok(())
+}
+
+#[test]
 fn a_large_cdn_is_noticed_from_a_sample_of_its_edges() -> Result {
     let edge = |n: i64| format!("2001:db8::{:x}", n % 20_000);
     let visitors = (0..60_000).map(|n| line(0, &edge(n), &format!("Mozilla/{}", n / 20_000), "/"));

@@ -13,6 +13,7 @@ use anyhow::{Context, bail, ensure};
 use botauth_audit::{AddressRule, Audit, Format, Options, Report, Robots};
 use botauth_core::Site;
 use botauth_core::name::NamePattern;
+use botauth_core::policy::{TrustBands, TrustFile};
 use botauth_keys::{Judge, Network, Service};
 use jiff::{Span, SpanRelativeTo, Timestamp, civil, tz};
 use strum::VariantArray;
@@ -169,14 +170,16 @@ async fn robots(source: &Source, network: &Network) -> anyhow::Result<Robots> {
 
 /// The service may read the file at any moment, so it is replaced in one step.
 fn write_trust(path: &Path, report: &Report) -> anyhow::Result<()> {
-    let json = serde_json::to_string_pretty(&report.trust_file())? + "\n";
-    // A pipe or a device cannot be replaced.
+    let json =
+        |earlier| serde_json::to_string_pretty(&report.trust_file(&earlier)).map(|it| it + "\n");
+    // A pipe or a device cannot be read back or replaced.
     if fs::metadata(path).is_ok_and(|it| !it.is_file()) {
-        return Ok(fs::write(path, json)?);
+        return Ok(fs::write(path, json(TrustBands::new())?)?);
     }
+    let earlier = input::read(path).ok().and_then(|file| TrustFile::from_json(&file).ok());
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
     let draft = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    fs::write(&draft, json)?;
+    fs::write(&draft, json(earlier.map(|file| file.bots).unwrap_or_default())?)?;
     Ok(fs::rename(draft, path)?)
 }
 
