@@ -62,6 +62,24 @@ fn the_last_forwarded_address_is_judged() {
 }
 
 #[test]
+fn the_path_alone_selects_a_variant() {
+    let (_internet, service) = start(json!([]));
+    for (path, forged, answer) in [
+        ("/auth/hops/1", "x-botauth-new", (200, Some("verified"))),
+        ("/auth/hops/2", "x-botauth-new", (200, Some("unavailable"))),
+        ("/auth?/hops/1", "x-botauth-new", (200, Some("spoofed"))),
+        ("/auth/strict", "x-botauth-bot", (200, Some("spoofed"))),
+        ("/auth/strict", "x-botauth-new", (409, Some("spoofed"))),
+        ("/auth/hops/-1", "x-botauth-new", (404, None)),
+    ] {
+        let request = Request::get(path).headers(FORWARDED).header("user-agent", "PartnerBot");
+        let request = request.header("x-forwarded-for", "192.0.2.7, 203.0.113.1");
+        let response = request.header(forged, "1").send(service.addr()).unwrap();
+        assert_eq!((response.status, response.header("x-botauth-status")), answer, "{path}");
+    }
+}
+
+#[test]
 fn each_refusal_keeps_its_status_and_headers() {
     let (_internet, service) = start(json!([
         {"status": "verified", "action": "limit", "per_minute": 1},

@@ -3,3 +3,4 @@
 mod archives;
 mod forward_auth;
 mod proxy;
+mod scenarios;
