@@ -5,7 +5,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 WASM := -p botauth-filter --target wasm32-unknown-unknown
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint build run conformance bench bench-audit debug module fuzz
+.PHONY: help demo test lint build run conformance bench bench-audit debug module fuzz soak alerts
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
@@ -13,7 +13,7 @@ help: ## List these commands
 demo: debug ## Send a tour of bots and impostors through a real Envoy
 	@$(WITH) envoy -- $(TARGET)/debug/demo
 
-test: lint debug ## Lint, then run every test, Envoy included
+test: lint alerts debug ## Lint, then run every test, Envoy included
 	$(WITH) rust envoy valkey-server -- cargo test --workspace --no-fail-fast
 
 lint: fuzz/Cargo.lock ## Run rustfmt, clippy and shellcheck
@@ -41,6 +41,13 @@ conformance: ## Check against published vectors and lists: DATA=folder
 
 bench: build ## Time the filter in a real Envoy, beside its peers
 	BOTAUTH_TEST_BIN=dist/botauth $(WITH) rust envoy -- cargo bench -p botauth-tests --bench cost -- $(PARTS)
+
+soak: build ## Flood Envoy with a million good and bad requests, and watch its memory
+	BOTAUTH_TEST_BIN=dist/botauth $(WITH) rust envoy -- cargo bench -p botauth-tests --bench soak -- $(REQUESTS)
+
+alerts:
+	$(WITH) promtool -- promtool check rules envoy/alerts.yaml
+	$(WITH) promtool -- promtool test rules envoy/alerts.test.yaml
 
 fuzz: fuzz/Cargo.lock ## Fuzz each parser: SECONDS=600 for each, TARGETS="request robots"
 	$(WITH) rust cargo-fuzz -- scripts/fuzz $(or $(SECONDS),600) $(TARGETS)

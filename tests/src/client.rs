@@ -1,11 +1,13 @@
 //! An HTTP/1.1 client that sends exactly the bytes it is given, as no library's will.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{IpAddr, SocketAddr, TcpStream};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::Echo;
+use crate::origin::verdict;
 use crate::wait::PATIENCE;
 
 /// Envoy's own limit.
@@ -182,6 +184,18 @@ impl Response {
 
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into_owned()
+    }
+
+    /// The verdict's headers without their prefix: as the origin got them, or else the refusal's own.
+    pub fn labels(&self) -> Result<BTreeMap<String, String>> {
+        Ok(if self.status == 200 { self.echo()?.verdict() } else { verdict(&self.headers) })
+    }
+
+    /// The HTTP status, and then whichever there are of these labels, as in `403 spoofed`.
+    pub fn outcome(&self, names: &[&str]) -> Result<String> {
+        let labels = self.labels()?;
+        let values = names.iter().filter_map(|&name| labels.get(name));
+        Ok(values.fold(self.status.to_string(), |all, value| format!("{all} {value}")))
     }
 
     /// The request as the origin received it. An error if something else answered.

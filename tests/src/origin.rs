@@ -94,15 +94,19 @@ impl Echo {
     /// The `x-botauth-*` headers, without that prefix. Repeated lines are joined with commas, so
     /// that a forged one cannot hide behind a real one.
     pub fn verdict(&self) -> BTreeMap<String, String> {
-        let mut verdict = BTreeMap::<_, String>::new();
-        for (name, value) in &self.headers {
-            if let Some(key) = name.strip_prefix("x-botauth-") {
-                let entry = verdict.entry(key.to_owned());
-                entry.and_modify(|all| *all = format!("{all}, {value}")).or_insert(value.clone());
-            }
-        }
-        verdict
+        verdict(&self.headers)
     }
+}
+
+pub(crate) fn verdict(headers: &[(String, String)]) -> BTreeMap<String, String> {
+    let mut verdict = BTreeMap::<_, String>::new();
+    for (name, value) in headers {
+        if let Some(key) = name.strip_prefix("x-botauth-") {
+            let entry = verdict.entry(key.to_owned());
+            entry.and_modify(|all| *all = format!("{all}, {value}")).or_insert(value.clone());
+        }
+    }
+    verdict
 }
 
 pub(crate) fn first<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {

@@ -123,6 +123,10 @@ impl Dns {
         zone.fault_of_all = None;
     }
 
+    pub(super) fn forget_queries(&self) {
+        self.zone.lock().queries.clear();
+    }
+
     /// Every query so far, answered or not.
     pub fn queries(&self) -> Vec<DnsQuery> {
         self.zone.lock().queries.clone()

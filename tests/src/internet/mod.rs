@@ -19,6 +19,12 @@ impl Internet {
         Ok(Self { web: Web::start()?, dns: Dns::start()? })
     }
 
+    /// Empties the records of requests and queries, which a long run must not let grow.
+    pub fn forget_traffic(&self) {
+        self.web.forget_requests();
+        self.dns.forget_queries();
+    }
+
     /// The network flags that confine a `botauth` command to this stand-in. A host that the web
     /// server does not have yet is left to the stand-in's DNS, which knows no name unless told.
     pub fn flags(&self) -> Vec<String> {

@@ -93,6 +93,10 @@ impl Web {
         self.sites.lock().requests.clone()
     }
 
+    pub(super) fn forget_requests(&self) {
+        self.sites.lock().requests.clear();
+    }
+
     /// How often a URL has been asked for.
     pub fn hits(&self, url: &str) -> usize {
         self.sites.lock().requests.iter().filter(|request| request.target == url).count()

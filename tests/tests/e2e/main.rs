@@ -8,6 +8,7 @@ mod gateways;
 mod google_agent;
 mod harness;
 mod manifests;
+mod outages;
 mod own_bot;
 mod recipes;
 mod refusals;
