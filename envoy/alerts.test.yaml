@@ -66,6 +66,15 @@ tests:
       - {eval_time: 60m, expr: *firing, exp_samples: []}
       - {eval_time: 90m, expr: *firing, exp_samples: [{labels: '{alertname="BotauthEvidenceStale", instance="down"}', value: 1}]}
 
+  - name: a counter store that stays down fires, and a bad trust file does not
+    interval: 1m
+    input_series:
+      - {series: 'botauth_up{instance="down", part="counter_store"}', values: 1+0x9 0+0x20}
+      - {series: 'botauth_up{instance="other", part="trust_file"}', values: 0+0x30}
+    promql_expr_test:
+      - {eval_time: 12m, expr: *firing, exp_samples: []}
+      - {eval_time: 20m, expr: *firing, exp_samples: [{labels: '{alertname="BotauthCounterStoreDown", instance="down"}', value: 1}]}
+
   - name: lookups that keep failing fire, and a restart of the service does not
     interval: 1m
     input_series:

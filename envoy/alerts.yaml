@@ -53,6 +53,14 @@ groups:
           summary: "{{ $labels.url }} has not been fetched for an hour."
           description: The service's log gives the cause, and botauth_source_usable_seconds the time that the last good copy has left.
 
+      - alert: BotauthCounterStoreDown
+        expr: botauth_up{part="counter_store"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Service {{ $labels.instance }} cannot count, so limits allow and single_use answers 503."
+          description: Check that the store in --redis is up, has memory and is a primary.
+
       # Evidence goes stale in the workers too, which the service cannot report.
       - alert: BotauthServiceUnreachable
         expr: rate(botauth_service_failures[2m]) > 0

@@ -14,7 +14,7 @@ permissions:
 jobs:
   test:
     # The binary needs a C library no older than the one that it was built with.
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4

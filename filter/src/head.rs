@@ -18,11 +18,17 @@ impl Head {
     pub fn read() -> Self {
         #[link(wasm_import_module = "env")]
         unsafe extern "C" {
-            fn proxy_get_header_map_pairs(map: MapType, data: *mut *mut u8, size: *mut usize) -> u32;
+            fn proxy_get_header_map_pairs(
+                map: MapType,
+                data: *mut *mut u8,
+                size: *mut usize,
+            ) -> u32;
         }
         let (mut data, mut size) = (std::ptr::null_mut(), 0);
         // SAFETY: both pointers are to live locals.
-        let status = unsafe { proxy_get_header_map_pairs(MapType::HttpRequestHeaders, &mut data, &mut size) };
+        let status = unsafe {
+            proxy_get_header_map_pairs(MapType::HttpRequestHeaders, &mut data, &mut size)
+        };
         if status != Status::Ok as u32 || data.is_null() {
             return Self(Vec::new());
         }
@@ -32,7 +38,8 @@ impl Head {
 
     pub fn request(&self) -> Request<'_> {
         let (lengths, text) = self.split().unwrap_or_default();
-        let mut request = Request { fields: Vec::with_capacity(lengths.len() / 2), ..Request::default() };
+        let mut request =
+            Request { fields: Vec::with_capacity(lengths.len() / 2), ..Request::default() };
         for (name, value) in fields(lengths, text) {
             match name {
                 b":method" => request.method = value,

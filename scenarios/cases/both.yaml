@@ -35,6 +35,16 @@ cases:
     user_agent: Mozilla/5.0 (compatible; Google-Agent; Googlebot/2.1)
     expect: {status: spoofed, claim: googlebot}
 
+  - name: Nor does naming a bot that cannot be refuted
+    signed_by: browserbase
+    user_agent: Bytespider Googlebot/2.1
+    expect: {status: spoofed, claim: googlebot}
+
+  - name: Changing a bot's other fields does not change whom its signer proves
+    config: {bots: [{id: ahrefssiteaudit, docs: "https://example.com/"}]}
+    signed_by: https://ahrefs.com
+    expect: {status: verified, bot: ahrefsbot}
+
   - name: A signed request whose other claim cannot be checked keeps its signer only
     signed_by: browserbase
     fake: gptbot

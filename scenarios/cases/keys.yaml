@@ -42,7 +42,7 @@ cases:
     evidence:
       keys:
         alpha:
-          - {key: bare, jwk: {kid: null, alg: null, use: null}}
+          - {key: bare, jwk: {kid: null, alg: null, use: null, key_ops: null}}
           - {key: registry-name, jwk: {alg: ed25519}}
           - {key: operations, jwk: {use: null, key_ops: [verify]}}
           - {key: seconds, jwk: {nbf: 1700000000, exp: 4102444800}}

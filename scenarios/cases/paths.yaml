@@ -56,6 +56,10 @@ cases:
       - path: /shop/..;/../admin
       - path: /shop/%2e%2e/../admin
       - path: /open/x%2Fy/../../private
+      - path: /Private/../x
+      - path: /;x%2Fy/private
+      - path: /shop;%5Cy/admin
+      - {path: /open/a;v=1/b%2Fc, expect: {rule: open, http: 200}}
       - {path: /x%2Fy/../public, expect: {rule: none, http: 200}}
       - {path: /docs/private/../public, expect: {rule: none, http: 200}}
       - {path: /open/a/../b, expect: {rule: open}}

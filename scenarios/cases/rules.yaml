@@ -69,6 +69,7 @@ cases:
     config: {rules: [{host: [admin.example.com, "*.staging.example.com", "db-*.example.com"], action: deny}]}
     steps:
       - {host: "ADMIN.example.com.:8443", expect: 403}
+      - {host: "admin.example.com:80:80", expect: 403}
       - {host: a.b.staging.example.com, expect: 403}
       - {host: db-1.example.com, expect: 403}
       - {host: staging.example.com, expect: 200}
@@ -151,6 +152,27 @@ cases:
     config: {rules: [{name: new, trust: unknown, action: allow}]}
     real: bingbot
     expect: {rule: new}
+
+  - name: A bot whose band cannot be had is asked to come back, if some band would let it in
+    config:
+      bots: [{id: fixed, user_agents: [FixedBot], ranges: [192.0.2.0/28]}]
+      rules:
+        - {path: /private, action: deny}
+        - {trust: high, action: allow}
+        - {action: deny}
+    evidence: {trust: {fixed: high}, service: down}
+    steps:
+      - {real: fixed, expect: {status: verified, reason: service-unavailable, http: 503}}
+      - {real: googlebot, expect: {status: unavailable, http: 503}}
+      - {real: fixed, path: /private, expect: {http: 403}}
+      - {fake: fixed, expect: {status: spoofed, http: 403}}
+
+  - name: A directory that hangs leaves time for the bands
+    config: {timeout_ms: 3000, rules: [{trust: high, action: allow}, {action: deny}]}
+    evidence: {trust: {google-agent: high}, keys: {google-agent: hung}}
+    real: google-agent
+    signed_by: google-agent
+    expect: {status: verified, proof: ip-range, http: 200}
 
   # Forged headers
   - name: A client's own verdict never reaches the origin

@@ -41,7 +41,7 @@ cases:
       - tamper: {headers: {signature: "sig1=:AAAA:"}}
       - tamper: {headers: {signature: "sig1=::"}}
 
-  - name: A signature with over 64 parameters is too large
+  - name: A signature with over 32 parameters is too large
     signed_by:
       signer: alpha
       input: "sig1=();{required};a;b;c;d;e;f;g;h;i;j;k;l;m;n;o;p;q;r;s;t;u;v;w;x;y;z;\

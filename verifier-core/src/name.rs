@@ -42,7 +42,7 @@ impl NamePattern {
             && labels.next().is_some() == suffix.is_some()
     }
 
-    /// Whether the last two labels are fixed, so that one owner controls every matching name.
+    /// Whether the last two labels are fixed. This catches `*.com`, though not `*.co.uk`.
     pub fn has_one_owner(&self) -> bool {
         self.0.contains('.') && !self.0.rsplit('.').take(2).any(|label| label.contains('*'))
     }
@@ -57,6 +57,14 @@ pub fn bare_name(authority: &[u8]) -> &[u8] {
     let digits = authority.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let name = authority[..authority.len() - digits].strip_suffix(b":").unwrap_or(authority);
     name.strip_suffix(b".").unwrap_or(name)
+}
+
+/// The host that a lax origin finds in a malformed authority, such as `x@example.com:80:80`.
+pub(crate) fn lax_host(authority: &[u8]) -> &[u8] {
+    let host = authority.rsplit(|&byte| byte == b'@').next().unwrap_or_default();
+    let literal_end =
+        memchr::memchr(b']', host).filter(|_| host.starts_with(b"[")).map(|at| at + 1);
+    &host[..literal_end.or(memchr::memchr(b':', host)).unwrap_or(host.len())]
 }
 
 /// Whether every label is made of letters, digits, `-`, `_` and the bytes in `also`.

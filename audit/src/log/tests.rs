@@ -101,7 +101,7 @@ fn junk_requests_are_still_requests() {
 #[test]
 fn a_flaw_is_named() {
     for (log, flaw) in [
-        (&SPELLINGS[..2].join("\r"), Flaw::CarriageReturn),
+        (SPELLINGS[..2].join("\r").as_str(), Flaw::CarriageReturn),
         ("hello", Flaw::UnknownFormat),
         (r#"192.0.2.1 - - [10/Oct/2026:13:55:36 +0000] "GET / HTTP/1.1" 200 1"#, Flaw::NoUserAgent),
         (&SPELLINGS[0].replace("10/Oct", "31/Feb"), Flaw::Time),

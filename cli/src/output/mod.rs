@@ -44,11 +44,6 @@ impl Output {
         Self { stream: anstream::stdout(), closed: false }
     }
 
-    /// Whether a command that streams may as well stop.
-    pub fn is_closed(&self) -> bool {
-        self.closed
-    }
-
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
         writeln!(self, "{}", text::safe_json(&serde_json::to_string_pretty(value)?))
     }

@@ -18,12 +18,14 @@ use tokio::time::{sleep, timeout};
 use super::{Count, name_of};
 use crate::Network;
 use crate::log::{Throttle, describe, throttled};
-use crate::service::{Fault, ServiceError};
+use crate::service::{Fault, ServiceError, millis};
 
 /// Half of the default `timeout_ms`. Once the store is known to be down, nothing waits at all.
 const TIMEOUT: Duration = Duration::from_secs(1);
-/// So that a ping finds a dead connection before a request does.
-const PING_EVERY: Duration = Duration::from_secs(1);
+/// So that a probe finds a dead connection before a request does.
+const PROBE_EVERY: Duration = Duration::from_secs(1);
+/// A probe is a real count, since a store that is full or read-only still answers a ping.
+const PROBE_KEY: &str = "botauth:probe";
 /// A restarted store is in use again almost at once, at the cost of four connections a second.
 const RECONNECT_AFTER: Duration = Duration::from_millis(250);
 
@@ -39,7 +41,6 @@ type Link = Option<Result<MultiplexedConnection, String>>;
 pub(crate) struct Valkey {
     link: watch::Receiver<Link>,
     keeper: Arc<Keeper>,
-    script: Script,
     failures: Throttle,
 }
 
@@ -47,6 +48,7 @@ pub(crate) struct Valkey {
 struct Keeper {
     client: Client,
     config: AsyncConnectionConfig,
+    script: Script,
     /// Without the password.
     address: String,
     count_failed: Notify,
@@ -62,10 +64,11 @@ impl Valkey {
             .set_response_timeout(Some(TIMEOUT))
             .set_dns_resolver(network.clone());
         let address = client.get_connection_info().addr().to_string();
-        let keeper = Arc::new(Keeper { client, config, address, count_failed: Notify::new() });
+        let (script, count_failed) = (Script::new(COUNT), Notify::new());
+        let keeper = Arc::new(Keeper { client, config, script, address, count_failed });
         let (publish, link) = watch::channel(None);
         tokio::spawn(keeper.clone().run(publish));
-        Ok(Self { link, keeper, script: Script::new(COUNT), failures: Throttle::default() })
+        Ok(Self { link, keeper, failures: Throttle::default() })
     }
 
     pub fn is_up(&self) -> bool {
@@ -77,10 +80,10 @@ impl Valkey {
         let mut connection = link.unwrap_or(Err(String::new())).map_err(Fault::source)?;
         let key =
             format!("botauth:{}:{:032x}", name_of(count.kind), u128::from_be_bytes(count.key));
-        let counted = self.script.key(key).arg(count.window_ms).invoke_async(&mut connection).await;
+        let counted = self.keeper.count(&mut connection, &key, count.window_ms).await;
         let (uses, retry_in_ms) = counted.map_err(|error| {
             let cause = describe(&error);
-            // After a failover, the old server still answers pings.
+            // After a failover, a new connection may find the new primary.
             self.keeper.count_failed.notify_one();
             throttled!(self.failures, store = self.keeper.address, cause,
                 "a count failed; check that the counter store has memory, is a primary, and allows scripts");
@@ -117,17 +120,27 @@ impl Keeper {
         }
     }
 
+    /// The uses so far, and the milliseconds that the window has left.
+    async fn count(
+        &self,
+        connection: &mut MultiplexedConnection,
+        key: &str,
+        window_ms: u64,
+    ) -> RedisResult<(u64, u64)> {
+        self.script.key(key).arg(window_ms).invoke_async(connection).await
+    }
+
     /// Returns when a new connection is called for.
     async fn hold(&self, link: &watch::Sender<Link>) -> RedisResult<()> {
         let connecting = self.client.get_multiplexed_async_connection_with_config(&self.config);
-        let (mut connection, ping) = (connecting.await?, redis::cmd("PING"));
-        ping.exec_async(&mut connection).await?;
+        let (mut connection, window_ms) = (connecting.await?, millis(PROBE_EVERY));
+        self.count(&mut connection, PROBE_KEY, window_ms).await?;
         if !matches!(link.send_replace(Some(Ok(connection.clone()))), Some(Ok(_))) {
             tracing::info!(store = self.address, "connected to the counter store");
         }
-        while !link.is_closed() && timeout(PING_EVERY, self.count_failed.notified()).await.is_err()
+        while !link.is_closed() && timeout(PROBE_EVERY, self.count_failed.notified()).await.is_err()
         {
-            ping.exec_async(&mut connection).await?;
+            self.count(&mut connection, PROBE_KEY, window_ms).await?;
         }
         Ok(())
     }

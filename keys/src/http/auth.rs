@@ -112,17 +112,18 @@ pub(super) async fn answer(State(auth): State<Arc<Auth>>, asked: http::Request<B
 fn original(headers: &HeaderMap, hops: usize) -> Result<(Request<'_>, Peer), &'static str> {
     // Whatever the client sent comes before what the gateway adds.
     let forwarded = |name: &'static str| {
-        let last = headers.get_all(name).iter().next_back().map(HeaderValue::as_bytes);
-        last.filter(|value| !value.is_empty()).ok_or(name)
+        headers.get_all(name).iter().next_back().map(HeaderValue::as_bytes).ok_or(name)
     };
+    let filled = |name| forwarded(name).ok().filter(|value| !value.is_empty()).ok_or(name);
     let fields = headers.iter().filter(|(name, _)| *name != HOST);
     let request = Request {
-        method: forwarded("X-Forwarded-Method")?,
+        method: filled("X-Forwarded-Method")?,
+        // An HTTP/1.0 client need not name one.
         authority: forwarded("X-Forwarded-Host")?,
-        target: forwarded("X-Forwarded-Uri")?,
+        target: filled("X-Forwarded-Uri")?,
         fields: fields.map(|(name, value)| (name.as_str().as_bytes(), value.as_bytes())).collect(),
     };
-    let address = client_address(forwarded("X-Forwarded-For")?, hops);
+    let address = client_address(filled("X-Forwarded-For")?, hops);
     Ok((request, address.map_or(Peer::Unknown, Peer::Given)))
 }
 

@@ -1,6 +1,7 @@
 //! Accepts connections, and sees that slow or idle ones never keep a gateway out.
 
 use std::collections::HashMap;
+use std::os::fd::{AsFd, OwnedFd};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use hyper_util::server::conn::auto::Builder;
 use hyper_util::service::TowerToHyperService;
 use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::io::{self, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
@@ -34,6 +36,8 @@ const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(150);
 /// For requests under way when a connection must close. Docker kills a process after ten seconds.
 const GRACE: Duration = Duration::from_secs(5);
+/// For the rest of a request that could not be read.
+const LINGER: Duration = Duration::from_secs(2);
 /// `accept` fails when descriptors run out, and would spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
@@ -105,6 +109,7 @@ async fn converse(
     mut stopping: watch::Receiver<()>,
 ) {
     let _ = stream.set_nodelay(true);
+    let spare = stream.as_fd().try_clone_to_owned();
     let mut builder = Builder::new(TokioExecutor::new());
     builder.http1().max_buf_size(MAX_HEAD_BYTES as usize).max_headers(MAX_HEADERS);
     builder.http2().max_header_list_size(MAX_HEAD_BYTES).max_concurrent_streams(MAX_STREAMS);
@@ -121,7 +126,12 @@ async fn converse(
         }
     };
     tokio::select! {
-        _ = &mut connection => return,
+        ended = &mut connection => {
+            if let (Err(_), Ok(socket)) = (ended, spare) {
+                let _ = timeout(LINGER, discard_input(socket)).await;
+            }
+            return;
+        }
         () = gone_quiet => {}
         _ = stopping.changed() => {}
     }
@@ -129,10 +139,19 @@ async fn converse(
     let _ = timeout(GRACE, connection).await;
 }
 
-/// Takes all the descriptors that the system allows, and leaves half for fetches and DNS.
+/// Closing on a gateway that is still writing a refused request resets the connection. The gateway
+/// would take that for an outage, and let the request pass unjudged.
+async fn discard_input(socket: OwnedFd) -> io::Result<u64> {
+    let mut stream = TcpStream::from_std(socket.into())?;
+    let _ = stream.shutdown().await;
+    io::copy(&mut stream, &mut io::sink()).await
+}
+
+/// Takes all the descriptors that the system allows, and leaves half for fetches and DNS. A connection
+/// holds two.
 fn room_for_connections() -> usize {
     let limit = getrlimit(Resource::Nofile);
     let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
-    let half = getrlimit(Resource::Nofile).current.map_or(u64::MAX, |files| files / 2);
-    half.min(MAX_CONNECTIONS) as usize
+    let room = getrlimit(Resource::Nofile).current.map_or(u64::MAX, |files| files / 4);
+    room.min(MAX_CONNECTIONS) as usize
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use botauth_core::Timestamp;
-use reqwest::header::{
+use http::header::{
     AGE, CACHE_CONTROL, DATE, ETAG, EXPIRES, HeaderMap, HeaderName, IF_MODIFIED_SINCE,
     IF_NONE_MATCH, LAST_MODIFIED, RETRY_AFTER,
 };

@@ -80,6 +80,14 @@ fn counts_fail_at_once_while_the_store_is_down_or_hung_and_then_recover() {
 }
 
 #[test]
+fn a_full_store_is_reported_as_down() {
+    let valkey = Valkey::start_with(&["--maxmemory", "1"]).unwrap();
+    let world = World::with(on(valkey.url()));
+    eventually("a refusal for want of memory", || world.cause(any_count()).contains("maxmemory"));
+    assert_mentions(&world.service.report(), r#"botauth_up{part="counter_store"} 0"#);
+}
+
+#[test]
 fn tls_and_the_password_are_checked() {
     let (dir, port) = (tempfile::tempdir().unwrap(), Port::reserve().unwrap());
     let [cert, key] =

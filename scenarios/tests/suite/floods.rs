@@ -1,5 +1,7 @@
 //! What strangers can cause is capped, and never at the cost of a listed bot.
 
+use std::time::Duration;
+
 use botauth_core::Reason;
 use botauth_core::evidence::protocol::{Answer, DnsFinding, Failure};
 
@@ -82,6 +84,16 @@ fn discovered_signers_evict_no_listed_one_and_are_bounded() {
     }
     assert!(is_verified(worker.judge(&mut worker.signed(SIGNER, CRAWLER))));
     assert!(worker.judge(&mut stranger(&worker, 0)).is_none());
+}
+
+#[test]
+fn one_networks_unknown_key_ids_leave_room_for_a_new_key() {
+    let mut worker = Worker::new();
+    worker.settle(worker.signed(SIGNER, CRAWLER), &key_set(1, &[]));
+    worker.now = worker.now + Duration::from_secs(11);
+    let _waiting = flood(&mut worker, |worker, _| worker.signed(SIGNER, "203.0.113.9"));
+    let new_key = key_set(2, &[KEY.public_jwk()]);
+    assert!(is_verified(Some(worker.settle(worker.signed(SIGNER, CRAWLER), &new_key))));
 }
 
 #[test]

@@ -46,6 +46,19 @@ fn status(worker: &RefCell<Worker>, request: RequestBuf) -> Status {
     worker.settle(worker.visit(request, CRAWLER), &our_keys()).status
 }
 
+#[test]
+fn nothing_moves_between_the_host_and_the_target() {
+    let worker = RefCell::new(Worker::new());
+    let original = signed(&worker.borrow(), AgentForm::Dictionary, &["@target-uri"]);
+    let uri = [&original.authority[..], &original.target].concat();
+    for (authority, target) in (1..=uri.len()).map(|at| uri.split_at(at)) {
+        let request =
+            RequestBuf { authority: authority.into(), target: target.into(), ..original.clone() };
+        let is_verified = status(&worker, request) == Status::Verified;
+        assert_eq!(is_verified, authority == original.authority, "{}", authority.escape_ascii());
+    }
+}
+
 /// Every signer publishes the key here, so only the signature itself can stop a changed request. The
 /// worker has verified the original, so its memory of signatures is tested too.
 #[test]

@@ -393,6 +393,7 @@ bots:
     user_agents: [Amazonbot]
     ranges: [https://developer.amazon.com/amazonbot/ip-addresses/]
     dns: ["*.crawl.amazonbot.amazon"]
+    complete: false  # its addresses are said to rotate, and Amazon's page no longer gives the DNS name
     robots: {obeys: all-groups}
   - id: amzn-searchbot
     operator: Amazon
@@ -444,6 +445,12 @@ bots:
     <<: *meta
     category: preview
     user_agents: [facebookexternalhit]
+
+  # Said to be Meta's, at second hand only, so it stands for its domain and not for Meta.
+  - id: muse
+    operator: muse.ai
+    category: other
+    signature_agents: [https://muse.ai]
 
   # Search engines
   - id: bingbot

@@ -32,6 +32,8 @@ impl Catalog {
             serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/bots.json")))
                 .map_err(|error| bots.error(format!("the built-in catalog is broken: {error}")))?;
 
+        // A bot keeps its turn among those that share a signer, unless the config lists its signers.
+        let mut turns: HashMap<_, _> = built_in.iter().map(|bot| bot.id.clone()).zip(0..).collect();
         let mut specs = Vec::new();
         let mut taken = HashMap::new();
         for (index, mut spec) in configured.into_iter().enumerate() {
@@ -46,6 +48,9 @@ impl Catalog {
                         .key(key)
                         .error(format!("{name:?} is in bots[{holder}] already")));
                 }
+            }
+            if !spec.signature_agents.is_absent() {
+                turns.remove(&spec.id);
             }
             if let Some(base) = built_in.iter().position(|base| base.id == spec.id) {
                 spec = spec.over(built_in.remove(base));
@@ -67,7 +72,10 @@ impl Catalog {
         let list: Result<Vec<_>, _> =
             specs.into_iter().map(|spec| indexes.add(spec, &bots)).collect();
         let list = list?;
-        let signers = indexes.listed_signers();
+        let mut signers = indexes.listed_signers();
+        for listed in &mut signers {
+            listed.bots.sort_by_key(|bot| turns.get(&bot.id).copied());
+        }
         let spellings = signers.iter().flat_map(|listed| {
             [listed.signer.as_str(), listed.signer.short()].map(|url| (url.into(), listed.index))
         });

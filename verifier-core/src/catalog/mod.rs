@@ -62,7 +62,7 @@ impl Bot {
 #[derive(Debug)]
 pub struct ListedSigner {
     pub signer: Signer,
-    /// Never empty. Those of the config come first.
+    /// Never empty. Those for which the config lists it come first.
     pub bots: Vec<Arc<Bot>>,
     pub pinned: Option<Arc<KeySet>>,
     /// Its place in [`Catalog::signers`].

@@ -140,12 +140,14 @@ impl<'a> Asker<'a> {
         Ok(finding.ok_or(doubt.unwrap_or(Reason::DnsUnavailable))?)
     }
 
-    /// `None` if there are no bands to be had. The only error is [`Gap::Pending`].
+    /// `None` if there is no service to have any.
     pub fn trust_bands(&mut self) -> Result<Option<Arc<TrustBands>>, Gap> {
         let held = &self.evidence.trust;
         let bands = held.usable(self.now).cloned();
-        self.meet(Subject::Trust, Need::of(held, self.now, Reason::ServiceUnavailable))?;
-        Ok(bands)
+        match self.meet(Subject::Trust, Need::of(held, self.now, Reason::ServiceUnavailable))? {
+            Some(reason) if bands.is_none() && reason != Reason::NoService => Err(reason.into()),
+            _ => Ok(bands),
+        }
     }
 
     /// Counts this request, once however often it is judged.
@@ -213,18 +215,23 @@ impl<'a> Asker<'a> {
             _ if self.waits.asked.len() >= MAX_ASKS => return Ok(Some(Reason::ServiceUnavailable)),
             _ => {}
         }
-        let Some(arrival) = self.evidence.board(&subject, self.payer(&subject), need.refetch)
-        else {
+        let has_share = need.ask || self.evidence.flights.admit_guess(&subject, self.network());
+        let payer = self.payer(&subject);
+        let arrival = has_share.then(|| self.evidence.board(&subject, payer, need.refetch));
+        let Some(arrival) = arrival.flatten() else {
             return Ok(Some(Reason::LookupsBusy));
         };
         self.waits.asked.push((subject, arrival));
         Err(Gap::Pending)
     }
 
-    /// Clients without an address share one budget.
     fn payer(&self, subject: &Subject) -> Option<IpNet> {
-        let is_strangers = matches!(subject, Subject::DiscoveredKeys(_) | Subject::Dns(..));
-        is_strangers.then(|| network_of(self.client.unwrap_or(Ipv4Addr::UNSPECIFIED.into())))
+        matches!(subject, Subject::DiscoveredKeys(_) | Subject::Dns(..)).then(|| self.network())
+    }
+
+    /// Clients without an address share one budget.
+    fn network(&self) -> IpNet {
+        network_of(self.client.unwrap_or(Ipv4Addr::UNSPECIFIED.into()))
     }
 }
 

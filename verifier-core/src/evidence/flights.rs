@@ -9,8 +9,8 @@ use ipnet::IpNet;
 use super::protocol::{CountAnswer, CountKind, Failure, Lookup};
 use crate::signature::Signer;
 
-/// What strangers can cause. With the cap on counts, this keeps a worker's callouts under Envoy's
-/// default circuit breakers, so that there is always room for listed keys and lists.
+/// What strangers can cause. With the cap on counts, this keeps 21 workers' callouts under the circuit
+/// breakers in `envoy.yaml`, so that there is room for listed keys and lists.
 const MAX_STRANGER_FLIGHTS: usize = 256;
 const MAX_STRANGER_FLIGHTS_PER_NETWORK: usize = 32;
 /// Requests waiting for strangers' lookups, and for any one other lookup.
@@ -54,6 +54,8 @@ pub(super) struct Flight {
     pub arrival: Arrival,
     /// The network that pays, for a stranger's lookup.
     payer: Option<IpNet>,
+    /// How many requests from each network have joined it with an unknown key id.
+    guesses: HashMap<IpNet, usize>,
 }
 
 impl Flight {
@@ -94,10 +96,23 @@ impl Flights {
             self.counts = Some(self.counts + 1).filter(|&counts| counts <= MAX_COUNT_FLIGHTS)?;
         }
         let arrival = Arrival::default();
-        self.under_way
-            .insert(subject.clone(), Flight { lookup: lookup(), arrival: arrival.clone(), payer });
+        let flight =
+            Flight { lookup: lookup(), arrival: arrival.clone(), payer, guesses: HashMap::new() };
+        self.under_way.insert(subject.clone(), flight);
         self.unsent.push(subject.clone());
         Some(arrival)
+    }
+
+    /// Counts a request that would wait only because its key id is unknown. False once its network has
+    /// had its share of the lookup's places.
+    pub fn admit_guess(&mut self, subject: &Subject, network: IpNet) -> bool {
+        self.under_way.get_mut(subject).is_none_or(|Flight { guesses, .. }| {
+            guesses.len() < MAX_WAITING && {
+                let count = guesses.entry(network).or_default();
+                *count += 1;
+                *count <= MAX_WAITING_PER_NETWORK
+            }
+        })
     }
 
     fn has_room_for(&self, payer: Option<IpNet>, is_new: bool) -> bool {

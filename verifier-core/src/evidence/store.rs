@@ -36,7 +36,7 @@ pub(crate) struct Evidence {
     pub(super) ranges: Vec<Held<RangeSet>>,
     pub(super) trust: Held<Arc<TrustBands>>,
     pub(super) discovered_keys: LruCache<Signer, Held<Arc<KeySet>>>,
-    /// Strangers cannot make a name confirm, so no flood evicts a real crawler from here.
+    /// Only a bot's operator can make a name confirm, so impostors evict no real crawler from here.
     pub(super) confirmed: LruCache<(IpAddr, usize), Held<DnsFinding>>,
     pub(super) unconfirmed: LruCache<(IpAddr, usize), Held<DnsFinding>>,
     /// When each spent counter starts again. Until then it refuses without a lookup.

@@ -109,6 +109,30 @@ pub fn parse_key_set(body: &[u8]) -> Result<Vec<Jwk>, KeySetError> {
     if entries.len() > MAX_KEYS {
         return Err(KeySetError::TooManyKeys);
     }
-    let keys = entries.iter().filter_map(|entry| Jwk::deserialize(entry).ok());
-    Ok(keys.map(|key| Jwk { d: key.d.as_ref().map(|_| String::new()), ..key }).collect())
+    Ok(entries.iter().filter_map(read_published).collect())
+}
+
+fn read_published(entry: &Value) -> Option<Jwk> {
+    /// RFC 7517 defines eight, and forbids repeats.
+    const MAX_KEY_OPS: usize = 8;
+    // Go writes `null` for a list that it does not have.
+    let members = entry.as_object()?.clone().into_iter().filter(|(_, value)| !value.is_null());
+    let key = Jwk::deserialize(members.collect::<Value>()).ok()?;
+    let d = key.d.as_ref().map(|_| String::new());
+    (key.key_ops.len() <= MAX_KEY_OPS).then_some(Jwk { d, ..key })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_null_member_is_absent_and_an_endless_list_is_no_key() {
+        let with = |key_ops| json!({"kty": "OKP", "key_ops": key_ops});
+        let body = json!({"keys": [with(json!(null)), with(json!(vec!["verify"; 9]))]});
+        let bare = Jwk { kty: "OKP".into(), ..Jwk::default() };
+        assert_eq!(parse_key_set(body.to_string().as_bytes()).unwrap(), [bare]);
+    }
 }

@@ -92,18 +92,26 @@ impl<'a> Readings<'a> {
         self.lax.get_or_init(|| lax_reading(self.raw()))
     }
 
-    /// The decoded path, if it has a `..` beside another oddity. Origins undo the two in either
-    /// order, so no one reading says where it leads: `/x%2Fy/../a` is `/x/a` to some and `/a` to
-    /// others. No honest client sends such a path.
+    /// The decoded path, if it has a `..` beside another oddity, or a disguised slash after a `;`.
+    /// Origins undo the two in either order, so no one reading says where it leads: `/x%2Fy/../a` is
+    /// `/x/a` to some and `/a` to others. No honest client sends such a path.
     pub(super) fn tangled(&self) -> Option<&[u8]> {
         let find = || {
-            let is_odd = |pair: &[u8]| matches!(pair, [b'/', b'/'] | [_, b'%' | b'\\' | b';']);
+            let is_odd =
+                |pair: &[u8]| matches!(pair, [b'/', b'/'] | [_, b'%' | b'\\' | b';' | b'A'..=b'Z']);
             let is_odd = matches!(self.lax(), Cow::Owned(_)) && self.raw().windows(2).any(is_odd);
-            let decoded = is_odd.then(|| percent_decode(self.raw()).collect::<Vec<_>>());
-            decoded.filter(|decoded| segments(decoded).any(|segment| segment == b".."))
+            let decoded = is_odd.then(|| percent_decode(self.raw()).collect::<Vec<_>>())?;
+            let is_tangled = segments(&decoded).any(|segment| segment == b"..")
+                || self.raw().split(|&byte| byte == b'/').any(has_slash_in_parameter);
+            is_tangled.then_some(decoded)
         };
         self.tangled.get_or_init(find).as_deref()
     }
+}
+
+fn has_slash_in_parameter(segment: &[u8]) -> bool {
+    let mut parameter = percent_decode(segment).skip_while(|&byte| byte != b';');
+    parameter.any(|byte| matches!(byte, b'/' | b'\\'))
 }
 
 /// Takes `\` as `/`, and drops `;x`, empty segments and `.`.

@@ -8,7 +8,7 @@ use super::path::Readings;
 use super::{RuleAction, RuleSpec, TrustBands};
 use crate::catalog::{Bot, Catalog};
 use crate::config::{ConfigError, OneOrMany, Place, check_label, suggestion};
-use crate::name::NamePattern;
+use crate::name::{NamePattern, lax_host};
 use crate::{Proof, Request, Status, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,11 @@ impl Rule {
         let raw = || paths.iter().any(|prefix| prefix.covers_raw(path));
         let lax = || paths.iter().any(|prefix| prefix.covers_lax(path));
         let tangled = || paths.iter().any(|prefix| prefix.may_cover_tangled(path));
-        (hosts.is_absent() || hosts.iter().any(|host| host.matches(request.authority)))
+        let name = || match self.spec.action {
+            RuleAction::Allow => request.authority,
+            RuleAction::Deny | RuleAction::Limit => lax_host(request.authority),
+        };
+        (hosts.is_absent() || hosts.iter().any(|host| host.matches(name())))
             && match self.spec.action {
                 _ if paths.is_absent() => true,
                 RuleAction::Allow => raw() && lax() && path.tangled().is_none(),

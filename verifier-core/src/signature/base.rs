@@ -37,9 +37,11 @@ pub(super) fn build(signature: &Signature<'_>, request: &Request<'_>) -> Result<
     if unsupported { Err(Reason::ComponentUnsupported) } else { Ok(base.text) }
 }
 
-/// The order of a component's parameters does not tell it apart.
+/// The order of a component's parameters does not tell it apart. One with more than two fails in any
+/// case, so it is spared the comparison.
 fn is_same(a: &Item<'_>, b: &Item<'_>) -> bool {
     a.value == b.value
+        && a.params.len() <= 2
         && a.params.len() == b.params.len()
         && a.params.iter().all(|(key, value)| b.params.get(key.as_str()) == Some(value))
 }
@@ -74,6 +76,10 @@ impl Base<'_> {
             "@method" => self.push(request.method),
             "@scheme" => self.push(b"https"),
             "@authority" => self.push_authority(),
+            // Otherwise the end of a signed host could be moved into the target.
+            "@target-uri" if !matches!(request.target, [] | [b'/' | b'?', ..]) => {
+                Err(Reason::ComponentUnusable)
+            }
             "@target-uri" => {
                 self.push(b"https://")?;
                 self.push_authority()?;
@@ -128,7 +134,11 @@ impl Base<'_> {
         let request = self.request;
         let host = (name == "host").then_some(request.authority);
         let value = host.map(Cow::Borrowed).or_else(|| request.field(name));
-        let value = value.ok_or(Reason::ComponentMissing)?;
+        let value = value.ok_or(match name {
+            // Proxies reframe bodies, and forward-auth is never told their length.
+            "content-length" => Reason::ComponentUnsupported,
+            _ => Reason::ComponentMissing,
+        })?;
         if strict || binary || key.is_some() {
             self.count(value.len())?;
         }

@@ -13,13 +13,17 @@ use crate::Reason;
 
 /// Three RSA signatures take 2 KiB.
 const MAX_FIELD_BYTES: usize = 16 << 10;
-/// For members, the items of a list, and parameters. Real signatures have under ten of each.
-const MAX_ENTRIES: usize = 64;
+/// For members, the items of a list, and parameters, repeats included. Real signatures have under ten
+/// of each.
+const MAX_ENTRIES: usize = 32;
 
 /// Values by key, in order. As RFC 9651 has it, a repeated key keeps its place and takes the last
 /// value.
 #[derive(Debug, PartialEq)]
-pub(super) struct Map<'a, T>(Vec<(&'a KeyRef, T)>);
+pub(super) struct Map<'a, T> {
+    entries: Vec<(&'a KeyRef, T)>,
+    inserted: usize,
+}
 
 pub(super) type Dictionary<'a> = Map<'a, Member<'a>>;
 pub(super) type Params<'a> = Map<'a, BareItemFromInput<'a>>;
@@ -54,7 +58,7 @@ pub(super) fn parse_dictionary(field: &[u8]) -> Result<Dictionary<'_>, Reason> {
 
 impl<'a, T> Map<'a, T> {
     fn new() -> Self {
-        Self(Vec::new())
+        Self { entries: Vec::new(), inserted: 0 }
     }
 
     pub fn get(&self, key: &str) -> Option<&T> {
@@ -62,26 +66,27 @@ impl<'a, T> Map<'a, T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'a KeyRef, &T)> {
-        self.0.iter().map(|(key, value)| (*key, value))
+        self.entries.iter().map(|(key, value)| (*key, value))
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.entries.len()
     }
 
     fn fits(&self) -> bool {
-        self.len() <= MAX_ENTRIES
+        self.inserted <= MAX_ENTRIES
     }
 
-    /// Stops growing one entry past the limit, which bounds the search and leaves `fits` false.
+    /// Past the limit the map is refused, so it stops searching and growing.
     fn insert(&mut self, key: &'a KeyRef, value: T) -> &mut T {
-        let found = self.0.iter().position(|(name, _)| *name == key);
-        let index = found.unwrap_or(self.len().min(MAX_ENTRIES));
-        match self.0.get_mut(index) {
+        self.inserted += 1;
+        let found = || self.entries.iter().position(|(name, _)| *name == key);
+        let index = if self.fits() { found().unwrap_or(self.len()) } else { 0 };
+        match self.entries.get_mut(index) {
             Some(entry) => *entry = (key, value),
-            None => self.0.push((key, value)),
+            None => self.entries.push((key, value)),
         }
-        &mut self.0[index].1
+        &mut self.entries[index].1
     }
 }
 
@@ -168,7 +173,7 @@ impl<'a> InnerListVisitor<'a> for ListBuilder<'_, 'a> {
 
     fn finish(self) -> impl ParameterVisitor<'a> {
         // Signatures have up to six parameters.
-        self.params.0.reserve(6);
+        self.params.entries.reserve(6);
         self.params
     }
 }

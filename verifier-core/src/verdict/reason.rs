@@ -35,7 +35,7 @@ pub enum Reason {
     SignatureMalformed,
     #[strum(
         message = "A signature header or the signature base is over a size limit.",
-        detailed_message = "Keep each header under 16 KiB, with at most 64 members, components and parameters."
+        detailed_message = "Keep each header under 16 KiB, with at most 32 members, components and parameters."
     )]
     SignatureTooLarge,
     #[strum(
@@ -89,7 +89,7 @@ pub enum Reason {
     )]
     SignatureMismatch,
     #[strum(
-        message = "A covered component or its parameter is unknown, or is a trailer.",
+        message = "A covered component or its parameter is unknown, is a trailer, or is a `content-length` that did not arrive.",
         detailed_message = "Cover only the request components of RFC 9421."
     )]
     ComponentUnsupported,

@@ -1,5 +1,6 @@
 //! Applies the site's rules to a verdict.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
@@ -11,7 +12,7 @@ use super::weigh::Finding;
 use super::{Hearing, Pending};
 use crate::evidence::Gap;
 use crate::evidence::protocol::{CountAnswer, CountKind};
-use crate::policy::Effect;
+use crate::policy::{Effect, Trust, TrustBands};
 use crate::signature::CLOCK_SKEW;
 use crate::{Action, Decision, Reason, Request, Site, Verdict};
 
@@ -28,21 +29,46 @@ impl Site {
     }
 }
 
+/// What the bands might have said of a verdict's bots.
+fn possible_bands(verdict: &Verdict) -> impl Iterator<Item = TrustBands> {
+    let all_in = |band| verdict.identities().map(|(bot, _)| (bot.id.clone(), band)).collect();
+    [Trust::High, Trust::Medium, Trust::Low, Trust::Unknown].into_iter().map(all_in)
+}
+
 impl Hearing<'_> {
-    pub(super) fn decide(&mut self, finding: Finding) -> Result<Decision, Pending> {
-        let Finding { mut verdict, signature, otherwise } = finding;
+    pub(super) fn trust_bands(&mut self) -> Result<Option<Arc<TrustBands>>, Gap> {
+        if self.site.policy.uses_trust() { self.asker.trust_bands() } else { Ok(None) }
+    }
+
+    pub(super) fn decide(
+        &mut self,
+        Finding { mut verdict, signature, otherwise }: Finding,
+        bands: Result<Option<Arc<TrustBands>>, Gap>,
+    ) -> Result<Decision, Pending> {
         let (policy, request) = (&self.site.policy, self.request);
-        let bands = match policy.uses_trust() && verdict.identities().next().is_some() {
-            true => self.asker.trust_bands().map_err(|_| Pending)?,
-            false => None,
+        let (bands, no_bands) = match bands {
+            Ok(bands) => (bands, None),
+            Err(_) if verdict.identities().next().is_none() => (None, None),
+            Err(Gap::Failed(reason)) => (None, Some(reason)),
+            Err(Gap::Pending) => return Err(Pending),
         };
-        let rule_for = |verdict: &Verdict| policy.deciding_rule(verdict, bands.as_deref(), request);
-        let let_in = |verdict| rule_for(verdict).is_none_or(|rule| rule.effect != Effect::Deny);
-        let rule = rule_for(&verdict);
+        let admits = |verdict: &Verdict, bands: Option<&TrustBands>| {
+            let rule = policy.deciding_rule(verdict, bands, request);
+            rule.is_none_or(|rule| rule.effect != Effect::Deny)
+        };
+        let might_admit = |verdict: &Verdict| match no_bands {
+            None => admits(verdict, bands.as_deref()),
+            Some(_) => possible_bands(verdict).any(|bands| admits(verdict, Some(&bands))),
+        };
+        let rule = policy.deciding_rule(&verdict, bands.as_deref(), request);
         let (action, reason) = match (rule.map(|rule| (rule, rule.effect)), &signature) {
             (None | Some((_, Effect::Allow)), _) => (Action::Allow, None),
             // Search engines drop a page that answers 403, and come back to one that answers 503.
-            (Some((_, Effect::Deny)), _) if otherwise.iter().any(let_in) => (Action::Defer, None),
+            (Some((_, Effect::Deny)), _)
+                if otherwise.iter().chain(no_bands.and(Some(&verdict))).any(might_admit) =>
+            {
+                (Action::Defer, no_bands)
+            }
             (Some((_, Effect::Deny)), _) | (Some((_, Effect::AllowOnce)), None) => {
                 (Action::Deny, None)
             }

@@ -91,7 +91,9 @@ impl Verifier {
             checker: &mut self.checker,
             events: events.as_mut(),
         };
-        hearing.weigh(claims).and_then(|finding| hearing.decide(finding)).ok()
+        // Asked for beside the other evidence, so that a slow source cannot use up their time.
+        let bands = hearing.trust_bands();
+        hearing.weigh(claims).and_then(|finding| hearing.decide(finding, bands)).ok()
     }
 
     /// Judges a request where lookups are answered on the spot, as they are offline.

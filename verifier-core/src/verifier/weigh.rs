@@ -27,19 +27,17 @@ impl Hearing<'_> {
     fn weigh_signed(&mut self, signature: Proven, claims: &Claims) -> Result<Finding, Pending> {
         let (mut verdict, mut otherwise) = (signed_by(signature.identity.clone()), Vec::new());
         let is_other = |claim: &&Claim| !claim.bot.signers.contains(&signature.identity.signer);
-        if let Some(claim) = claims.named.iter().find(is_other) {
-            verdict.claim = Some(claim.bot.clone());
+        for claim in claims.named.iter().filter(is_other) {
+            let is_first = verdict.claim.is_none();
+            verdict.claim.get_or_insert_with(|| claim.bot.clone());
             match self.judge_address(claim)? {
-                Standing::Proven(proof) => verdict.claim_proof = Some(proof),
-                Standing::Unproven(Status::Spoofed, reasons) => {
-                    let verdict = Verdict {
-                        status: Status::Spoofed,
-                        claim: verdict.claim,
-                        reasons,
-                        ..Verdict::default()
-                    };
-                    return Ok(Finding { verdict, signature: None, otherwise });
+                Standing::Unproven(status @ Status::Spoofed, reasons) => {
+                    let claim = Some(claim.bot.clone());
+                    let verdict = Verdict { status, claim, reasons, ..Verdict::default() };
+                    return Ok(Finding { verdict, signature: None, otherwise: Vec::new() });
                 }
+                _ if !is_first => {}
+                Standing::Proven(proof) => verdict.claim_proof = Some(proof),
                 Standing::Unproven(status, reasons) => {
                     let with = |proof| Verdict { claim_proof: Some(proof), ..verdict.clone() };
                     otherwise.extend(untried(claim, status).map(with));

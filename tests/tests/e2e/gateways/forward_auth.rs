@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::mpsc;
+use std::time::SystemTime;
 use std::{fs, thread};
 
 use anyhow::Result;
+use botauth_core::RequestBuf;
 use botauth_core::verdict::Labels;
+use botauth_signer::Profile;
 use botauth_tests::{
     Connection, Echo, Google, Internet, Origin, Process, Reply, Request, Response, Service, paths,
     wait_for,
@@ -37,6 +40,7 @@ for_each_gateway!(
     forged_headers_never_reach_the_origin,
     a_client_cannot_say_who_or_where_it_is,
     refusals_keep_their_status_and_headers,
+    odd_but_honest_requests_pass,
     a_request_that_the_service_cannot_read_is_no_outage,
     visitors_pass_while_the_service_is_hung_or_down,
     the_connection_to_the_service_is_kept_alive,
@@ -189,10 +193,31 @@ fn refusals_keep_their_status_and_headers(kind: Kind) -> Result<()> {
     Ok(())
 }
 
+fn odd_but_honest_requests_pass(kind: Kind) -> Result<()> {
+    let site = Site::start(kind, Front::Nothing)?;
+    let upload = Request::new("POST", "/").body("0".repeat(1_500_000));
+    assert_eq!(site.send(&upload)?.echo()?.body.len(), 1_500_000);
+
+    let mut connection = Connection::open(site.proxy.addr(), None)?;
+    connection.write(b"GET / HTTP/1.0\r\n\r\n")?;
+    assert_eq!(connection.read()?.status, 200);
+
+    let mut head = RequestBuf::new("POST", "example.com", "/");
+    head.push("content-length", "4");
+    let mut profile = Profile::google();
+    profile.components.push("content-length".into());
+    profile.sign(site.google.key(), &mut head, SystemTime::now().into())?;
+    let request = Request::new("POST", "/").headers(head.fields.drain(1..)).body("text");
+    assert_eq!(site.send(&request)?.echo()?.verdict()["reason"], "component-unsupported");
+    Ok(())
+}
+
 fn a_request_that_the_service_cannot_read_is_no_outage(kind: Kind) -> Result<()> {
     let site = Site::start(kind, Front::Nothing)?;
     let (before, private) = (site.origin.count(), || Request::get("/private"));
-    for request in [
+    // The service refuses these while the gateway is still writing them, at least now and then.
+    let long_heads = (0..40).map(|_| private().headers([("a", ""); 11_000]));
+    for request in long_heads.chain([
         private().headers((0..900).map(|n| (format!("x-{n}"), "1"))),
         private().headers((0..30).map(|n| (format!("x-{n}"), "a".repeat(7000)))),
         private().header("x-odd", b"\x01"),
@@ -202,7 +227,7 @@ fn a_request_that_the_service_cannot_read_is_no_outage(kind: Kind) -> Result<()>
         private().header("connection", "x-forwarded-uri, x-forwarded-for, x-forwarded-host"),
         private().header("expect", "odd"),
         Request::get(b"/private?\xff"),
-    ] {
+    ]) {
         // A gateway may close on a request that it has not finished reading.
         let status = site.send(&request).map(|response| response.status);
         assert_eq!(

@@ -85,6 +85,8 @@ impl Proxy {
             ("127.0.0.1:8053", service.to_string()),
             ("127.0.0.1:8054", own.to_string()),
             ("10.0.0.0/8", "127.0.0.1/32".into()),
+            // As a site that takes uploads has it.
+            ("location / {", "location / { client_max_body_size 10m;".into()),
         ];
         let places = places.iter().map(|(from, to)| (*from, &**to));
         let edits: Vec<_> = kind.edits(front).iter().copied().chain(places).collect();

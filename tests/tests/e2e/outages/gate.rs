@@ -10,8 +10,7 @@ use botauth_tests::{Connection, Envoy, Google, Listener, Request, Response, wait
 
 /// For the tests in which something hangs.
 pub const TIMEOUT_MS: u64 = 200;
-/// The soonest that anything but `timeout_ms` could end a wait: the service's patience with DNS.
-const NEXT_TIMEOUT: Duration = Duration::from_secs(1);
+const LONGEST_WAIT: Duration = Duration::from_millis(TIMEOUT_MS * 3 / 2);
 
 pub struct Gate {
     pub envoy: Envoy,
@@ -54,7 +53,7 @@ impl Gate {
                 let (request, start) = (cold()?, Instant::now());
                 let found = outcome(&worker.send(&request)?)?;
                 ensure!(found.starts_with("200 unavailable"), "{found}");
-                Ok((found.ends_with("lookup-timeout") && start.elapsed() < NEXT_TIMEOUT)
+                Ok((found.ends_with("lookup-timeout") && start.elapsed() < LONGEST_WAIT)
                     .then_some(()))
             })
         })

@@ -72,7 +72,8 @@ fn garbage_from_the_service_proves_nothing_and_spoils_nothing() -> Result<()> {
     let crawler = googlebot(new_crawler(&world)?);
     world.service.process.kill()?;
 
-    let garbage: [(&str, fn() -> Response); 8] = [
+    type Answer = fn() -> Response;
+    let garbage: [(&str, Answer); 8] = [
         ("500", || (StatusCode::INTERNAL_SERVER_ERROR, CONFIRMATION).into_response()),
         ("empty", || ().into_response()),
         ("not UTF-8", || b"\xff\xfe{".into_response()),
