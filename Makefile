@@ -20,6 +20,9 @@ lint: fuzz/Cargo.lock ## Run rustfmt, clippy and shellcheck
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy $(WASM) -- -D warnings
+	$(WITH) rust -- rustfmt --edition 2024 --check tests/modules/*.rs
+	for module in tests/modules/*.rs; do $(WITH) rust -- clippy-driver --edition 2024 --crate-type cdylib \
+		--target wasm32-unknown-unknown --emit metadata --out-dir $(TARGET) -D warnings $$module || exit; done
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir $(TARGET) --no-default-features -- -D warnings
 	$(WITH) shellcheck -- shellcheck .ci/run scripts/*
@@ -59,7 +62,7 @@ bench-audit: ## Time `botauth audit` beside GoAccess, on 1 and 10 million lines
 	$(CARGO) build --release -p botauth
 	BOTAUTH_TEST_BIN=$(TARGET)/release/botauth $(CARGO) run --release -p botauth-tests --bin bench-audit -- $(SIZES)
 
-.PHONY: dist test-gateways lint-deploy check-manifests deny
+.PHONY: dist test-gateways test-install lint-deploy check-manifests deny
 
 dist: build ## Pack a tarball, and the filter's OCI image, into dist/
 	$(WITH) rust -- scripts/dist
@@ -67,6 +70,11 @@ dist: build ## Pack a tarball, and the filter's OCI image, into dist/
 test-gateways: debug dist ## Test through nginx, Caddy, Traefik and Envoy 1.36, and test the archives
 	$(WITH) rust envoy-1.36.2 valkey-server nginx caddy traefik skopeo -- \
 		cargo test --workspace --features botauth-tests/gateways --test e2e -- --show-output
+
+test-install: debug ## Install the last commit with `cargo install`, and test it through forward-auth
+	$(CARGO) install --locked --git file://$(CURDIR) --root $(TARGET)/installed --target-dir $(TARGET) botauth
+	BOTAUTH_TEST_BIN=$(TARGET)/installed/bin/botauth $(WITH) rust nginx caddy traefik -- \
+		cargo test --workspace --features botauth-tests/gateways --test e2e gateways::forward_auth
 
 lint-deploy: deny check-manifests ## Check the workflow, the Compose file, manifests and licences
 	$(WITH) actionlint shellcheck -- actionlint

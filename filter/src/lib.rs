@@ -2,6 +2,8 @@
 //!
 //! The root context owns all callouts. The SDK drops the answer to a request's own callout when its
 //! client disconnects, which would strand every other request waiting for the same evidence.
+//!
+//! `scripts/link-module` leaves out the callbacks that are not used here.
 
 mod callouts;
 mod configuration;
@@ -64,10 +66,11 @@ impl Context for Root {
     fn on_http_call_response(&mut self, token: u32, headers: usize, body: usize, _trailers: usize) {
         self.with_worker(|worker| worker.on_answer(token, callouts::read_answer(headers, body)));
     }
+}
 
-    fn on_done(&mut self) -> bool {
+impl Drop for Root {
+    fn drop(&mut self) {
         self.with_worker(Worker::flush_metrics);
-        true
     }
 }
 
@@ -85,11 +88,12 @@ impl HttpContext for Stream {
     }
 }
 
-impl Context for Stream {
-    fn on_done(&mut self) -> bool {
+impl Context for Stream {}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
         if self.paused {
             self.worker.borrow_mut().forget(self.id);
         }
-        true
     }
 }

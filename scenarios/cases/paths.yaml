@@ -54,7 +54,6 @@ cases:
       - path: /x\y/../private
       - path: /shop//../admin
       - path: /shop/..;/../admin
-      - path: /shop/%2e%2e/../admin
       - path: /open/x%2Fy/../../private
       - path: /Private/../x
       - path: /;x%2Fy/private
@@ -63,3 +62,8 @@ cases:
       - {path: /x%2Fy/../public, expect: {rule: none, http: 200}}
       - {path: /docs/private/../public, expect: {rule: none, http: 200}}
       - {path: /open/a/../b, expect: {rule: open}}
+
+  - name: So may a `..` after an escaped one
+    config: {rules: [{path: /shop/admin, action: deny}]}
+    path: /shop/%2e%2e/../admin
+    expect: 403

@@ -69,11 +69,15 @@ cases:
     config: {rules: [{host: [admin.example.com, "*.staging.example.com", "db-*.example.com"], action: deny}]}
     steps:
       - {host: "ADMIN.example.com.:8443", expect: 403}
-      - {host: "admin.example.com:80:80", expect: 403}
       - {host: a.b.staging.example.com, expect: 403}
       - {host: db-1.example.com, expect: 403}
       - {host: staging.example.com, expect: 200}
       - {host: db-1.eu.example.com, expect: 200}
+
+  - name: A second port does not dodge a host matcher
+    config: {rules: [{host: admin.example.com, action: deny}]}
+    host: "admin.example.com:80:80"
+    expect: 403
 
   # 503
   - name: A bot that would be let in once proven gets 503 while its evidence is unavailable

@@ -40,7 +40,7 @@ pub struct Step {
     pub expectation: Expectation,
     /// Whether it is the previous request again.
     pub replay: bool,
-    pub(crate) unsigned: RequestBuf,
+    pub unsigned: RequestBuf,
     pub(crate) signings: Vec<Signing>,
     pub(crate) tamper: Tamper,
 }

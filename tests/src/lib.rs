@@ -35,6 +35,7 @@ mod port;
 mod process;
 pub mod sample_log;
 mod service;
+pub mod stand_in;
 mod valkey;
 mod wait;
 

@@ -23,11 +23,15 @@ pub enum Filter {
     Botauth,
     /// With ten times the catalog, rules and prefixes.
     BotauthLarge,
+    /// A module that makes the filter's calls to Envoy, and does no work.
+    VisitorFloor,
+    CrawlerFloor,
 }
 
 #[derive(Clone, Copy)]
 pub enum Expect {
-    Token,
+    /// 200, from a filter that is not ours.
+    Passed,
     Visitor,
     Verified(&'static str),
     /// Refused with 403.
@@ -85,6 +89,7 @@ pub fn all(world: &World) -> Result<Vec<Case<'_>>> {
     let by_signature = Expect::Verified("signature");
     let repeated = world.signed_by_google(0)?;
     let googlebot = |n| Ok(bot_request(GOOGLEBOT, n));
+    let visitor = |n| Ok(visitor_request(n));
     let forged = |signatures: usize| {
         move |n| {
             let mut request = bot_request(AGENT, n);
@@ -107,7 +112,16 @@ pub fn all(world: &World) -> Result<Vec<Case<'_>>> {
     let mut cases = vec![
         Case {
             filters: &[Filter::JwtAuthn],
-            ..Case::new("jwt_authn, EdDSA token", 4000, Expect::Token, with_token)
+            ..Case::new("jwt_authn, EdDSA token", 4000, Expect::Passed, with_token)
+        },
+        Case {
+            filters: &[Filter::VisitorFloor],
+            ..Case::new("Idle Wasm, a visitor's calls", 8000, Expect::Passed, visitor)
+        },
+        Case {
+            filters: &[Filter::CrawlerFloor],
+            ..Case::new("Idle Wasm, a crawler's calls", 8000, Expect::Passed, googlebot)
+                .from(IN_RANGE)
         },
         Case::new("Fresh Ed25519 signature", 4000, by_signature, |n| world.signed_by_google(n))
             .aiming(0.75, 0.5),
@@ -119,8 +133,7 @@ pub fn all(world: &World) -> Result<Vec<Case<'_>>> {
         Case::new("Crawler by cached DNS", 8000, Expect::Verified("reverse_dns"), googlebot)
             .from(IN_DNS)
             .aiming(0.15, 0.1),
-        Case::new("Ordinary visitor", 8000, Expect::Visitor, |n| Ok(visitor_request(n)))
-            .aiming(0.09, 0.06),
+        Case::new("Ordinary visitor", 8000, Expect::Visitor, visitor).aiming(0.09, 0.06),
         Case::new("Forged signature (403)", 2000, Expect::Forged, forged(1)),
         Case::new("Three forged signatures (403)", 1000, Expect::Forged, forged(3)),
         Case::new("100 keys in turn", 2000, by_signature, move |n| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use botauth_tests::{Envoy, Listener, Response, Service, wait_for};
+use botauth_tests::{Envoy, Listener, Response, Service, stand_in, wait_for};
 use serde_json::{Value, json};
 
 use crate::cases::{self, Case, Expect, Filter};
@@ -44,12 +44,14 @@ pub fn listener(service: &Service, config: Value, filter: Filter) -> Listener {
         match filter {
             Filter::None => *filters = json!([filters[1]]),
             Filter::JwtAuthn => filters[0] = cases::jwt_authn(),
-            Filter::Botauth => {}
-            Filter::BotauthLarge => {
-                filters[0]["typed_config"]["config"]["vm_config"]["vm_id"] = "large".into()
-            }
+            Filter::Botauth | Filter::VisitorFloor | Filter::CrawlerFloor => {}
+            Filter::BotauthLarge => vm_config(http)["vm_id"] = "large".into(),
         }
     })
+}
+
+fn vm_config(http: &mut Value) -> &mut Value {
+    &mut http["http_filters"][0]["typed_config"]["config"]["vm_config"]
 }
 
 pub fn run() -> Result<()> {
@@ -60,6 +62,14 @@ pub fn run() -> Result<()> {
         [(Filter::None, 1), (Filter::JwtAuthn, 1), (Filter::Botauth, 1), (Filter::BotauthLarge, 10)]
     {
         builder = builder.listener(listener(&service, world.config(times)?, filter));
+    }
+    let folder = tempfile::tempdir()?;
+    for (filter, features) in [(Filter::VisitorFloor, &[][..]), (Filter::CrawlerFloor, &["labels"])]
+    {
+        let module = stand_in::compile("floor", features, folder.path())?;
+        let code = json!({"local": {"filename": module}});
+        let listener = listener(&service, json!({}), filter);
+        builder = builder.listener(listener.patch_http(|http| vm_config(http)["code"] = code));
     }
     let envoy = builder.start()?;
     let cases = cases::all(&world)?;
@@ -103,7 +113,7 @@ fn measure(envoy: &Envoy, case: &Case<'_>, filter: Filter, samples: &mut Samples
 
 fn counters(expect: Expect) -> Vec<String> {
     match expect {
-        Expect::Token => vec![],
+        Expect::Passed => vec![],
         Expect::Visitor => vec!["status.none".into()],
         Expect::Verified(proof) => vec!["status.verified".into(), format!("proof.{proof}")],
         Expect::Forged => vec!["status.invalid".into(), "reason.signature_mismatch".into()],

@@ -1,9 +1,18 @@
 //! People: left alone, unless they forge our headers.
 
 use anyhow::Result;
-use botauth_tests::{Echo, Envoy, Google, Request};
+use botauth_tests::{Echo, Envoy, Google, Request, paths};
 
 use crate::world::World;
+
+#[test]
+fn envoy_has_no_callback_to_make_for_bodies_or_responses() -> Result<()> {
+    let module = String::from_utf8_lossy(&std::fs::read(paths::module()?)?).into_owned();
+    let exports = ["request_headers", "request_body", "response_headers", "response_body", "log"];
+    let exports = exports.map(|name| module.contains(&format!("proxy_on_{name}")));
+    assert_eq!(exports, [true, false, false, false, false]);
+    Ok(())
+}
 
 #[test]
 fn a_visitor_is_not_edited_and_causes_no_callout() -> Result<()> {

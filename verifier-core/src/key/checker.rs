@@ -16,7 +16,7 @@ const MAX_REMEMBERED_BYTES: usize = 2048;
 const MAX_TABLES: usize = 12;
 /// Strangers choose the keys of discovered signers, so those may hold only a few tables.
 const MAX_DISCOVERED_TABLES: usize = 4;
-/// A table costs some twenty checks to build, so one that is in use is never displaced.
+/// A table costs some thirty checks to build, so one that is in use is never displaced.
 const TABLE_IDLE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Checker {

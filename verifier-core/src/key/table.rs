@@ -13,9 +13,10 @@ use curve25519_dalek::{EdwardsPoint, Scalar};
 use ed25519_dalek::{Signature, VerifyingKey};
 use sha2::{Digest, Sha512};
 
-/// Each bit more saves additions, and doubles the table and its cache misses.
-const BASE_DIGIT_BITS: usize = 8;
-const KEY_DIGIT_BITS: usize = 8;
+/// Each bit more saves additions, and doubles the table. These take 3.8 MiB once, and 1.1 MiB a key.
+const BASE_DIGIT_BITS: usize = 11;
+const KEY_DIGIT_BITS: usize = 9;
+const MAX_TERMS: usize = Multiples::<BASE_DIGIT_BITS>::ROWS + Multiples::<KEY_DIGIT_BITS>::ROWS;
 
 static BASE: LazyLock<Multiples<BASE_DIGIT_BITS>> =
     LazyLock::new(|| Multiples::of(ED25519_BASEPOINT_POINT));
@@ -47,13 +48,29 @@ impl KeyTable {
         let hash = Sha512::new().chain_update(r).chain_update(self.key).chain_update(message);
         let k = Scalar::from_bytes_mod_order_wide(&hash.finalize().into());
 
-        let mut sum = EdwardsPoint::identity();
-        BASE.add_to(&mut sum, &s);
-        self.negated.add_to(&mut sum, &k);
+        // The terms are copied out first, so that their cache misses overlap.
+        let mut terms = Vec::with_capacity(MAX_TERMS);
+        BASE.gather(&s, &mut terms);
+        self.negated.gather(&k, &mut terms);
+        let sum = add_up(&terms);
         // Compression is canonical. So equal bytes show that R is a point, canonically encoded, and
         // then only eight encodings have small order.
         sum.compress().as_bytes() == r && SMALL_ORDER.iter().all(|point| point.as_bytes() != r)
     }
+}
+
+/// A point, and whether it is to be subtracted.
+type Term = (EdwardsPoint, bool);
+
+fn add_up(terms: &[Term]) -> EdwardsPoint {
+    let mut sum = EdwardsPoint::identity();
+    for term in terms {
+        match term {
+            (point, false) => sum += point,
+            (point, true) => sum -= point,
+        }
+    }
+    sum
 }
 
 /// Row `i` holds `d * 2^(BITS * i) * P` for each `d` in `1..=2^(BITS - 1)`. Digits are signed, which
@@ -79,7 +96,8 @@ impl<const BITS: usize> Multiples<BITS> {
         Self(multiples)
     }
 
-    fn add_to(&self, sum: &mut EdwardsPoint, scalar: &Scalar) {
+    /// The terms that add up to `scalar * P`.
+    fn gather(&self, scalar: &Scalar, terms: &mut Vec<Term>) {
         let mut bytes = scalar.as_bytes().iter();
         let (mut pending, mut pending_bits, mut carry) = (0, 0, 0);
         for row in self.0.chunks_exact(Self::ROW) {
@@ -90,10 +108,8 @@ impl<const BITS: usize> Multiples<BITS> {
             let digit = pending % (1 << BITS) + carry;
             (pending, pending_bits) = (pending >> BITS, pending_bits - BITS);
             carry = usize::from(digit > Self::ROW);
-            match (carry, digit.abs_diff(carry << BITS)) {
-                (_, 0) => {}
-                (0, size) => *sum += &row[size - 1],
-                (_, size) => *sum -= &row[size - 1],
+            if let Some(index) = digit.abs_diff(carry << BITS).checked_sub(1) {
+                terms.push((row[index], carry == 1));
             }
         }
     }

@@ -216,7 +216,7 @@ fn a_request_that_the_service_cannot_read_is_no_outage(kind: Kind) -> Result<()>
     let site = Site::start(kind, Front::Nothing)?;
     let (before, private) = (site.origin.count(), || Request::get("/private"));
     // The service refuses these while the gateway is still writing them, at least now and then.
-    let long_heads = (0..40).map(|_| private().headers([("a", ""); 11_000]));
+    let long_heads = (0..40).map(|_| private().headers(vec![("a", ""); 11_000]));
     for request in long_heads.chain([
         private().headers((0..900).map(|n| (format!("x-{n}"), "1"))),
         private().headers((0..30).map(|n| (format!("x-{n}"), "a".repeat(7000)))),

@@ -32,6 +32,10 @@ fn the_built_in_cases_pass_through_traefik() -> Result<()> {
     run_all::<Proxies<2>>().map(drop)
 }
 
+fn holds(bytes: &[u8], text: &str) -> bool {
+    String::from_utf8_lossy(bytes).contains(text)
+}
+
 impl<const KIND: usize> Gateway for Proxies<KIND> {
     const IS_FORWARD_AUTH: bool = true;
 
@@ -43,6 +47,11 @@ impl<const KIND: usize> Gateway for Proxies<KIND> {
             || any(|step| step.via != Via::Connection)
         {
             Some("it is about where Envoy got the address, which forward-auth is not told")
+        } else if KINDS[KIND] != Kind::Caddy && any(|step| holds(&step.unsigned.target, "%2e/..")) {
+            Some("the gateway decodes the dots itself, and refuses or forwards the plain path")
+        } else if KINDS[KIND] == Kind::Nginx && any(|step| holds(&step.unsigned.authority, ":80:"))
+        {
+            Some("nginx refuses the host itself")
         } else {
             None
         }

@@ -1,27 +1,17 @@
 //! What Envoy does when the module crashes.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use botauth_tests::{
-    Connection, Envoy, Listener, Origin, Process, Request, Response, paths, wait_for,
+    Connection, Envoy, Listener, Origin, Process, Request, Response, paths, stand_in, wait_for,
 };
 use serde_json::json;
 use tempfile::{NamedTempFile, TempDir};
 
 use super::{follow, text};
 use crate::world::{FORGED, World};
-
-fn compile_trap(folder: &Path) -> Result<PathBuf> {
-    let module = folder.join("trap.wasm");
-    let mut rustc = Process::command(paths::tool("rustc")?);
-    rustc.args(["--edition=2024", "--crate-type=cdylib", "--target=wasm32-unknown-unknown", "-O"]);
-    rustc.arg(paths::repository("tests/tests/e2e/recipes/trap.rs")).arg("-o").arg(&module);
-    let mut rustc = Process::spawn(&mut rustc)?;
-    ensure!(rustc.wait_for_exit()?.success(), "{}", rustc.log());
-    Ok(module)
-}
 
 /// Whether the module saw a visitor, who must have reached the origin without its forged headers.
 fn ran(response: &Response) -> Result<bool> {
@@ -51,7 +41,7 @@ fn crash(envoy: &Envoy) -> Result<[Response; 2]> {
 /// Envoy on the shipped config, but for the module and its failure policy.
 fn trapping(origin: &Origin, policy: Option<&'static str>) -> Result<Envoy> {
     let folder = TempDir::new()?;
-    let module = json!({"local": {"filename": compile_trap(folder.path())?}});
+    let module = json!({"local": {"filename": stand_in::compile("trap", &[], folder.path())?}});
     Envoy::start(Listener::new(origin.addr()).patch_http(move |http| {
         let plugin = &mut http["http_filters"][0]["typed_config"]["config"];
         plugin["vm_config"]["code"] = module;
@@ -104,7 +94,8 @@ fn reload_on_crash(envoy: &Envoy, file: &Path) -> Result<bool> {
 #[test]
 fn under_the_recipe_nobody_is_refused_and_the_script_reloads_the_module() -> Result<()> {
     let (origin, folder) = (Origin::start()?, TempDir::new()?);
-    let (module, file) = (compile_trap(folder.path())?, folder.path().join("filter.yaml"));
+    let module = stand_in::compile("trap", &[], folder.path())?;
+    let file = folder.path().join("filter.yaml");
     let envoy = failing_open(Listener::new(origin.addr()), &module, &file)?;
     for _ in 0..2 {
         let [culprit, visitor] = crash(&envoy)?;

@@ -71,9 +71,9 @@ proptest! {
 fn assert_multiplies<const BITS: usize>(point: EdwardsPoint, scalars: &[Scalar]) {
     let multiples = Multiples::<BITS>::of(point);
     for scalar in scalars {
-        let mut sum = EdwardsPoint::identity();
-        multiples.add_to(&mut sum, scalar);
-        assert_eq!(sum, point * scalar, "{BITS} bits, {scalar:?}");
+        let mut terms = Vec::new();
+        multiples.gather(scalar, &mut terms);
+        assert_eq!(add_up(&terms), point * scalar, "{BITS} bits, {scalar:?}");
     }
 }
 

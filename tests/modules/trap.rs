@@ -1,4 +1,4 @@
-//! A stand-in for a broken filter, which failure.rs compiles by itself.
+//! A stand-in for a broken filter.
 //!
 //! It crashes on a request with `x-trap`, and gives any other the header `x-module: ran`.
 
@@ -44,8 +44,13 @@ extern "C" fn proxy_on_memory_allocate(_size: usize) -> *mut u8 {
 extern "C" fn proxy_on_request_headers(_context: u32, _headers: usize, _end: u32) -> u32 {
     let (mut value, mut size) = (0, 0);
     unsafe {
-        let found =
-            proxy_get_header_map_value(REQUEST_HEADERS, "x-trap".as_ptr(), 6, &mut value, &mut size);
+        let found = proxy_get_header_map_value(
+            REQUEST_HEADERS,
+            "x-trap".as_ptr(),
+            6,
+            &mut value,
+            &mut size,
+        );
         assert!(found != OK || size == 0);
         proxy_add_header_map_value(REQUEST_HEADERS, "x-module".as_ptr(), 8, "ran".as_ptr(), 3);
     }
