@@ -8,7 +8,7 @@ WASM := -p botauth-filter --target wasm32-unknown-unknown
 .PHONY: help demo test lint build run conformance bench bench-audit debug module fuzz soak alerts
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
 
 demo: debug ## Send a tour of bots and impostors through a real Envoy
 	@$(WITH) envoy -- $(TARGET)/debug/demo
@@ -40,7 +40,8 @@ run: ## Guard a site: UPSTREAM=host:port HOSTS=example.com,www.example.com
 
 conformance: ## Check against published vectors and lists: DATA=folder
 	$(if $(DATA),,$(error Name the folder of test data, as in: make conformance DATA=path/to/data))
-	$(CARGO) run -p botauth-tests --bin conformance -- $(DATA)
+	$(CARGO) build --workspace --bins
+	$(TARGET)/debug/conformance $(DATA)
 
 bench: build ## Time the filter in a real Envoy, beside its peers
 	BOTAUTH_TEST_BIN=dist/botauth $(WITH) rust envoy -- cargo bench -p botauth-tests --bench cost -- $(PARTS)

@@ -188,8 +188,7 @@ impl<'a, J: Judge> Audit<'a, J> {
         while self.sources.settle_one(true, &mut self.tally) {
             self.report_progress();
         }
-        let (proven, unproven) = self.tally.by_address;
-        let proxied = self.proxies.is_proxied(proven, unproven);
-        Ok(report::build(self.tally, self.input, proxied, self.options.robots.as_ref(), self.now))
+        let robots = self.options.robots.as_ref();
+        Ok(report::build(self.tally, self.input, &self.proxies, robots, self.now))
     }
 }

@@ -75,6 +75,12 @@ impl ProxyWatch {
         }
     }
 
+    /// Whether the address sent for many clients, and named them.
+    pub fn is_relay(&self, address: IpAddr) -> bool {
+        let seen = self.sampled.get(&address);
+        seen.is_some_and(|seen| seen.is_shared() && seen.relayed * 2 > seen.lines)
+    }
+
     /// True if nearly all lines come from addresses that look like proxies, and nearly all claims
     /// that an address could have proven went unproven.
     pub fn is_proxied(&self, proven: u64, unproven: u64) -> bool {

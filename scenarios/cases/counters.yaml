@@ -10,6 +10,17 @@ config:
     - {name: seo, category: seo, action: limit, per_minute: 2}
 
 cases:
+  - name: A limit does not carry a mere claim past a deny that visitors meet
+    config:
+      rules:
+        - {name: seo, category: seo, action: limit, per_minute: 60}
+        - {name: agents-only, path: /agent-api, action: deny}
+    path: /agent-api
+    steps:
+      - {fake: dotbot, expect: {rule: agents-only, http: 403}}
+      - {fake: dotbot, path: /, expect: {rule: seo, http: 200}}
+      - {real: ahrefsbot, expect: {rule: seo, http: 200}}
+
   - name: Past its limit a bot gets 429
     real: ahrefsbot
     steps:

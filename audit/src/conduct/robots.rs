@@ -52,6 +52,8 @@ enum Duty {
     Rules(Rules),
     Exempt,
     NoFile,
+    /// The file forbids nothing, or is no robots.txt at all.
+    NoRules,
     /// The catalog lacks the bot, so its tokens are not known.
     UnknownBot,
 }
@@ -95,6 +97,7 @@ impl Record {
     pub fn new(bot: Option<&Bot>, file: Option<&RobotsTxt>) -> Self {
         let duty = match (bot, file) {
             (Some(bot), _) if is_exempt(bot) => Duty::Exempt,
+            (_, Some(file)) if !file.has_rules() => Duty::NoRules,
             (Some(bot), Some(file)) => {
                 Duty::Rules(file.rules_for(&bot.robots.tokens, bot.robots.obeys))
             }
@@ -154,6 +157,7 @@ impl Record {
         let (grade, finding) = match self.duty {
             Duty::Exempt => (Grade::Exempt, "It does not claim to obey robots.txt.".into()),
             Duty::NoFile => (Grade::NotJudged, "No --robots was given.".into()),
+            Duty::NoRules => (Grade::NotJudged, "The robots.txt has no rules.".into()),
             Duty::UnknownBot => (Grade::NotJudged, "Give --config, to say who it is.".into()),
             _ if requests == 0 => (Grade::NotJudged, "No verified request to this site.".into()),
             _ if disallowed == 0 => (Grade::Good, "It fetched no disallowed path.".into()),

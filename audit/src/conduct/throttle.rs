@@ -33,9 +33,11 @@ const SLOWED_TO: f64 = 0.8;
 const GRACE: i64 = 2;
 /// Fewer requests than this before `Retry-After` has run out are a slip.
 const TOO_EARLY_FROM: u64 = 3;
-/// A strike is a minute with a 429 in an episode that the bot ignored.
+/// Episodes that the bot ignored.
 const FAIR_FROM: u64 = 2;
 const POOR_FROM: u64 = 3;
+/// To keep on through this many minutes with a 429 is no slip, and is poor by itself.
+const SUSTAINED_MINUTES: usize = 4;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ThrottleConduct {
@@ -62,14 +64,17 @@ pub(super) struct Record {
 
 struct Page {
     requests: [u16; PAGE_SLOTS as usize],
-    /// The first 429 of each minute, if the page has any.
+    /// One for each minute that has a 429.
     refusals: Vec<Refusal>,
 }
 
+/// The first 429 of a minute.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Refusal {
     time: i64,
     retry_after: Option<u32>,
+    /// A bit for each second of the minute that has a 429.
+    seconds: u64,
 }
 
 struct Episode {
@@ -77,7 +82,7 @@ struct Episode {
     after: f64,
     waited: Option<bool>,
     is_ignored: bool,
-    refused_minutes: u64,
+    is_sustained: bool,
 }
 
 impl Record {
@@ -89,9 +94,13 @@ impl Record {
         *requests = requests.saturating_add(1);
         if hit.status == 429 {
             self.responses += 1;
-            let refusal = Refusal { time: hit.time, retry_after: hit.retry_after };
+            let seconds = 1 << hit.time.rem_euclid(60);
+            let refusal = Refusal { time: hit.time, retry_after: hit.retry_after, seconds };
             match page.refusals.binary_search_by_key(&(hit.time / 60), |held| held.time / 60) {
-                Ok(at) => page.refusals[at] = page.refusals[at].min(refusal),
+                Ok(at) => {
+                    let held = &mut page.refusals[at];
+                    *held = Refusal { seconds: held.seconds | seconds, ..refusal.min(*held) };
+                }
                 Err(at) => page.refusals.insert(at, refusal),
             }
         }
@@ -116,7 +125,7 @@ impl Record {
         let refusals: Vec<_> = self.pages.values().flat_map(|page| &page.refusals).collect();
         let (mut rest, mut episodes) = (&refusals[..], Vec::new());
         let (mut usual, mut last_refused) = (0.0, i64::MIN);
-        while let Some(&&Refusal { time, retry_after }) = rest.first() {
+        while let Some(&&Refusal { time, retry_after, .. }) = rest.first() {
             let within;
             (within, rest) = rest.split_at(rest.partition_point(|it| it.time < time + WINDOW));
             let split = time / SLOT + 1;
@@ -134,16 +143,39 @@ impl Record {
             let before = rate(sent_before, lead);
             let after = rate(self.requests(split..split + tail / SLOT), tail);
             usual = before.max(usual);
-            let waited = retry_after.and_then(|wait| self.waited(time, wait, before));
-            let is_ignored = waited != Some(true) && after >= usual * SLOWED_TO;
-            let refused_minutes = within.len() as u64;
-            episodes.push(Episode { before, after, waited, is_ignored, refused_minutes });
+            let slowed = after < usual * SLOWED_TO || self.gave_up_a_burst(split, tail);
+            let waits: Vec<_> = within.iter().filter_map(|it| self.waited(it, before)).collect();
+            let kept = waits.iter().filter(|&&waited| waited).count();
+            let waited = (!waits.is_empty()).then_some(kept * 2 > waits.len());
+            // It may have done just as it was told.
+            if retry_after.is_some() && waited.is_none() && !slowed {
+                continue;
+            }
+            let is_ignored = waited != Some(true) && !slowed;
+            let is_sustained = within.len() >= SUSTAINED_MINUTES;
+            episodes.push(Episode { before, after, waited, is_ignored, is_sustained });
         }
         episodes
     }
 
-    /// `None` if the wait is so short that a bot which kept its rate could pass for one that waited.
-    fn waited(&self, time: i64, wait: u32, per_minute: f64) -> Option<bool> {
+    /// Whether no minute after a 429 had half the requests of the minute before it. Averaged over the
+    /// idle minutes before it, the burst that tripped a limit looks like no rate at all.
+    fn gave_up_a_burst(&self, split: i64, tail: i64) -> bool {
+        const MINUTE: i64 = 60 / SLOT;
+        let in_minute = |n| self.requests(split + n * MINUTE..split + (n + 1) * MINUTE);
+        let burst = in_minute(-1);
+        burst >= MIN_REQUESTS && (0..tail / 60).all(|n| in_minute(n) * 2 < burst)
+    }
+
+    /// `None` with no `Retry-After`, or one so short that a bot which kept its rate could pass for one
+    /// that waited.
+    fn waited(&self, refusal: &Refusal, per_minute: f64) -> Option<bool> {
+        let (time, wait) = (refusal.time, refusal.retry_after?);
+        // Refused more than twice as often as one that waits could be, with those on their way.
+        let refused_seconds = u64::from(refusal.seconds.count_ones());
+        if refused_seconds.saturating_sub(GRACE as u64 + TOO_EARLY_FROM) * u64::from(wait) > 120 {
+            return Some(false);
+        }
         let slots = (time + GRACE) / SLOT + 1..(time + i64::from(wait).min(WINDOW)) / SLOT;
         let expected = ((slots.end - slots.start) * SLOT) as f64 * per_minute / 60.0;
         let waited = self.requests(slots) < TOO_EARLY_FROM;
@@ -167,11 +199,11 @@ impl Record {
             returned_early: number(|it| it.waited == Some(false)),
             ..ThrottleConduct::default()
         };
-        let strikes: u64 =
-            episodes.iter().filter(|it| it.is_ignored).map(|it| it.refused_minutes).sum();
-        conduct.grade = if strikes >= POOR_FROM && conduct.ignored * 2 >= conduct.episodes {
+        let is_habit =
+            conduct.ignored >= POOR_FROM || number(|it| it.is_ignored && it.is_sustained) > 0;
+        conduct.grade = if is_habit && conduct.ignored * 2 >= conduct.episodes {
             Grade::Poor
-        } else if strikes >= FAIR_FROM || conduct.returned_early >= FAIR_FROM {
+        } else if is_habit || conduct.ignored.max(conduct.returned_early) >= FAIR_FROM {
             Grade::Fair
         } else if conduct.episodes > conduct.ignored {
             Grade::Good
@@ -189,7 +221,7 @@ impl ThrottleConduct {
         let answered = format!("It got a 429 on {}", counted(self.responses, "request"));
         let mut words = match (self.responses, episodes) {
             (0, _) => return "It never got a 429.".into(),
-            (_, 0) => return format!("{answered}, with too little traffic around that to judge."),
+            (_, 0) => return format!("{answered}, with too little around that to judge by."),
             _ => format!(
                 "{answered}, and backed off in {} of {}: {rate_before} requests a minute before, \
                  {rate_after} after.",

@@ -62,8 +62,13 @@ fn host_and_peer(head: &[u8]) -> (&[u8], &[u8]) {
         Some(([.., b','], _)) => (b"", names),
         Some((first, rest)) => {
             let last = rest.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
-            // Failing that, the ident is a name.
-            if address::parse(last).is_some() { (first, rest) } else { (b"", first) }
+            match address::parse(last) {
+                // The ident is a name.
+                None => (b"", first),
+                Some(_) if rest.contains(&b',') || rest.trim_ascii() == last => (first, rest),
+                // Syslog and `docker compose logs` put words of their own in front.
+                Some(_) => (b"", last),
+            }
         }
     }
 }

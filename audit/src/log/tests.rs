@@ -99,6 +99,14 @@ fn junk_requests_are_still_requests() {
 }
 
 #[test]
+fn a_collectors_prefix_is_passed_over() {
+    for prefix in ["nginx-1  | ", "Oct 10 13:55:36 web nginx[7]: "] {
+        let entry = plain(format!("{prefix}{}", SPELLINGS[0])).unwrap();
+        assert_eq!((entry.client.address, &*entry.hit.host), ("192.0.2.1".parse().ok(), &b""[..]));
+    }
+}
+
+#[test]
 fn a_flaw_is_named() {
     for (log, flaw) in [
         (SPELLINGS[..2].join("\r").as_str(), Flaw::CarriageReturn),

@@ -14,6 +14,7 @@ use super::{BotReport, CategoryTraffic, Impostor, Input, PeakHour, Report, Secti
 use super::{StatusCounts, Traffic, UnknownBot, is_ai, moment};
 use crate::Robots;
 use crate::conduct::site_of;
+use crate::proxy::ProxyWatch;
 use crate::tally::{BotTally, HOUR, Span, Tally};
 use crate::text::printable;
 
@@ -23,11 +24,12 @@ const SHOWN_UNKNOWN_BOTS: usize = 20;
 pub(crate) fn build(
     mut tally: Tally,
     input: Input,
-    proxied: bool,
+    proxies: &ProxyWatch,
     robots: Option<&Robots>,
     now: Timestamp,
 ) -> Report {
     tally.bots.retain(|bot| bot.hours.total.requests() > 0);
+    let proxied = proxies.is_proxied(tally.by_address.0, tally.by_address.1);
     if proxied {
         tally.bots.iter_mut().for_each(acquit);
     }
@@ -65,6 +67,7 @@ pub(crate) fn build(
             requests: totals.requests(),
             claims: claims.requests(),
             proxied,
+            accused_relay: impostors.iter().map(|it| it.address).find(|&it| proxies.is_relay(it)),
             has_robots: robots.is_some(),
             one_site_of_many: has_others.then(|| printable(&site)),
         }),
@@ -123,8 +126,9 @@ fn site_of_robots(bots: &[BotTally], robots: Option<&Robots>) -> (Vec<u8>, bool)
     let busiest =
         sites.iter().max_by_key(|(_, requests)| **requests).map(|(site, _)| site.to_vec());
     let served_by = robots.and_then(|robots| Some(site_of(robots.host.as_ref()?.as_bytes())));
-    let site = served_by.filter(|site| sites.contains_key(&site[..])).or(busiest);
-    (site.unwrap_or_default(), sites.len() > 1)
+    let site = served_by.or(busiest).unwrap_or_default();
+    let has_others = sites.keys().any(|other| *other != site);
+    (site, has_others)
 }
 
 fn bot_report(bot: BotTally, site: &[u8], log: Span, timeline: &Timeline) -> BotReport {

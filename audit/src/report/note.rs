@@ -1,5 +1,7 @@
 //! What a reader must know to take the figures for what they are.
 
+use std::net::IpAddr;
+
 use serde::Serialize;
 
 use super::Input;
@@ -24,6 +26,8 @@ pub(super) struct Facts<'a> {
     /// The requests that name a listed bot.
     pub claims: u64,
     pub proxied: bool,
+    /// An impostor that may well be the site's own proxy.
+    pub accused_relay: Option<IpAddr>,
     pub has_robots: bool,
     /// The site that robots.txt was applied to, if the log has others.
     pub one_site_of_many: Option<String>,
@@ -32,7 +36,7 @@ pub(super) struct Facts<'a> {
 const FIND_THE_CLIENT: &str = "Name the field that holds the client's address with --ip-field.";
 
 pub(super) fn notes(facts: Facts<'_>) -> Vec<Note> {
-    let Facts { input, doubts, requests, claims, proxied, has_robots, one_site_of_many } = facts;
+    let Facts { input, doubts, requests, claims, proxied, has_robots, .. } = facts;
     let mut notes = Vec::new();
     let mut add = |applies: bool, warning, code, text: String| {
         notes.extend(applies.then_some(Note { code, warning, text }));
@@ -56,13 +60,19 @@ pub(super) fn notes(facts: Facts<'_>) -> Vec<Note> {
     warn(!proxied && doubts.proxy > 0, "proxy-addresses", {
         unavailable(doubts.proxy, "from private or CDN addresses. ") + FIND_THE_CLIENT
     });
+    if let Some(address) = facts.accused_relay {
+        warn(true, "relaying-impostor", {
+            format!("{address} forwards for many clients. If it is your proxy, it is no impostor. ")
+                + FIND_THE_CLIENT
+        });
+    }
     warn(doubts.no_address > 0, "no-address", {
         unavailable(doubts.no_address, "with no client address. ") + FIND_THE_CLIENT
     });
     warn(doubts.lookup_failed > 0, "lookups-failed", {
         unavailable(
             doubts.lookup_failed,
-            "for which a list, a key set or DNS could not be reached.",
+            "for which a list, a key set or DNS could not be reached, or the logged verdict says so.",
         )
     });
     warn(doubts.past_limit > 0, "too-many-addresses", {
@@ -82,10 +92,11 @@ pub(super) fn notes(facts: Facts<'_>) -> Vec<Note> {
             format!("A file breaks off, and the rest of it is missing. {place}."),
         );
     }
-    if let Some(site) = one_site_of_many {
+    if let Some(site) = facts.one_site_of_many {
         warn(has_robots, "several-sites", {
             format!(
-                "The log has several sites. robots.txt was applied to {site}; --host picks another."
+                "robots.txt was applied to {site} alone, and the log has other sites. For one of those, \
+                 give its --host and its own file."
             )
         });
     }

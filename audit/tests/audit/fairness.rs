@@ -45,6 +45,16 @@ fn a_public_balancer_is_noticed_in_a_log_of_bots_alone() -> Result {
 }
 
 #[test]
+fn an_accused_address_that_relays_for_others_draws_a_warning() -> Result {
+    let relayed = |name| with(line(0, FAKE, name, "/"), "x_forwarded_for", REAL);
+    let relayed = ["Googlebot", "Chrome", "Firefox"].map(relayed);
+    let direct = (0..9).map(|n| line(n, "198.51.100.1", "Safari", "/"));
+    let report = audit(relayed.into_iter().chain(direct))?;
+    assert!(!report.proxied && has_note(&report, "relaying-impostor"));
+    Ok(())
+}
+
+#[test]
 fn an_outage_costs_no_bot_its_band() -> Result {
     let earlier =
         br#"{"version": 1, "bots": {"googlebot": "high", "gptbot": "low", "ccbot": "low"}}"#;

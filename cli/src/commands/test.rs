@@ -124,8 +124,13 @@ fn load(paths: &[PathBuf], config: Option<&ConfigFile>) -> anyhow::Result<Vec<(S
     let mut cases = Vec::new();
     for (path, text) in files {
         let name = input::name(&path);
-        let has_own = |file: Document| file.value().get("config").is_some();
-        if config.is_some() && Document::parse(&text).is_ok_and(has_own) {
+        let document = Document::parse(&text);
+        let has = |key| document.as_ref().is_ok_and(|file| file.value().get(key).is_some());
+        anyhow::ensure!(
+            !has("hosts"),
+            "{name} is a config, not a scenario file: give it to --config"
+        );
+        if config.is_some() && has("config") {
             output::warn(format_args!("{name} has a `config` of its own, and ignores --config"));
         }
         let loaded = botauth_scenarios::load(&text, config.map(|config| config.document.value()));

@@ -103,6 +103,20 @@ fn without_evidence_nobody_is_accused() -> Result<()> {
 }
 
 #[test]
+fn neither_an_input_nor_good_bands_are_overwritten_by_mistake() -> Result<()> {
+    let internet = Internet::start()?;
+    let (folder, sample) = sample(&internet)?;
+    fs::write(folder.path().join("rotated.log"), "")?;
+    fs::write(folder.path().join("trust.json"), "earlier bands")?;
+    for (log, out) in [("rotated.log", "trust.json"), ("access.log", "robots.txt")] {
+        let before = fs::read(folder.path().join(out))?;
+        let run = sample.audit(&internet)?.args([log, "--trust-out", out]).output()?;
+        assert_eq!((run.status.code(), fs::read(folder.path().join(out))?), (Some(2), before));
+    }
+    Ok(())
+}
+
+#[test]
 fn the_offender_is_limited_in_envoy_until_the_trust_file_changes() -> Result<()> {
     let mut world = World::start()?;
     let (folder, sample) = sample(&world.internet)?;

@@ -78,6 +78,13 @@ impl Policy {
         let path = path::Readings::of(request);
         let rule =
             rules.iter().find(|rule| rule.admits(verdict, bands) && rule.covers(request, &path))?;
+        // A name that anyone can type must not open a door that is shut to ordinary visitors.
+        let shut = rule.limits_a_claim(verdict, bands).then(|| {
+            let mut later = self.for_visitors.iter().filter(|later| later.index > rule.index);
+            let door = later.find(|later| later.covers(request, &path));
+            door.filter(|door| door.effect == Effect::Deny && door.admits(verdict, bands))
+        });
+        let rule = shut.flatten().unwrap_or(rule);
         let is_robots =
             matches!(request.method, b"GET" | b"HEAD") && request.target == b"/robots.txt";
         (!is_robots || rule.effect == Effect::Allow).then_some(rule)

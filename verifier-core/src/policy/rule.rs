@@ -93,6 +93,13 @@ impl Rule {
             }
     }
 
+    /// Whether this is a `limit` that matches only because of a bot's unproven name.
+    pub(super) fn limits_a_claim(&self, verdict: &Verdict, bands: Option<&TrustBands>) -> bool {
+        self.spec.action == RuleAction::Limit
+            && self.bots.is_some()
+            && matches!(self.matching_bot(verdict, bands), Some((_, None)))
+    }
+
     /// The counter that a `limit` spends. A claim never shares one with the proven bot.
     pub(crate) fn counter(&self, verdict: &Verdict, bands: Option<&TrustBands>) -> String {
         let (kind, name) = match (self.matching_bot(verdict, bands), &verdict.signer) {

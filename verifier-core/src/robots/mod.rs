@@ -87,6 +87,11 @@ impl RobotsTxt {
         Self { agents, index: Arc::new(RuleIndex::new(rules)), warnings }
     }
 
+    /// Whether it has anything to say to any crawler.
+    pub fn has_rules(&self) -> bool {
+        !self.agents.is_empty()
+    }
+
     /// What crawlers may read otherwise than the author meant.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings

@@ -110,6 +110,8 @@ pub async fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
         fs::write(path, report.to_html()?).with_context(|| cannot_write(path))?;
     }
     if let Some(path) = &args.trust_out {
+        let has_requests = report.totals.requests() > 0;
+        ensure!(has_requests, "no request was read, so {} is left as it was", path.display());
         write_trust(path, &report).with_context(|| cannot_write(path))?;
     }
     Ok(Outcome::Passed)
@@ -136,6 +138,16 @@ fn audit(
 
 /// Checks every path before the long read. A log that two patterns name would count twice.
 fn distinct_logs(args: &Args) -> anyhow::Result<Vec<PathBuf>> {
+    let robots = args.robots.iter().filter_map(|source| match source {
+        Source::File(path) => Some(path),
+        Source::Url(_) => None,
+    });
+    let inputs = args.logs.iter().chain(robots).chain(&args.config);
+    let inputs: HashSet<_> = inputs.filter_map(|path| path.canonicalize().ok()).collect();
+    for path in args.html.iter().chain(&args.trust_out) {
+        let is_input = path.canonicalize().is_ok_and(|path| inputs.contains(&path));
+        ensure!(!is_input, "{} is one of the inputs, and would be overwritten", path.display());
+    }
     if args.logs.is_empty() {
         ensure!(
             !io::stdin().is_terminal(),
@@ -152,10 +164,6 @@ fn distinct_logs(args: &Args) -> anyhow::Result<Vec<PathBuf>> {
             logs.push(path.clone());
         }
     }
-    for path in args.html.iter().chain(&args.trust_out) {
-        let is_log = path.canonicalize().is_ok_and(|path| seen.contains(&path));
-        ensure!(!is_log, "{} is one of the logs, and would be overwritten", path.display());
-    }
     Ok(logs)
 }
 
@@ -165,6 +173,9 @@ async fn robots(source: &Source, network: &Network) -> anyhow::Result<Robots> {
         ensure!(!served.stops_crawlers(), "{source} answers {}; try again later", served.status);
     }
     loaded.served.iter().flat_map(|served| &served.warnings).for_each(output::warn);
+    for warning in loaded.file.warnings().iter().take(SHOWN_FAILURES) {
+        output::warn(format_args!("{source}: {warning}"));
+    }
     Ok(Robots { file: Arc::new(loaded.file), host: source.host() })
 }
 
@@ -198,8 +209,8 @@ fn parse_since(text: &str) -> Result<Timestamp, &'static str> {
         let age = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours());
         Timestamp::now().checked_sub(age.ok()?.abs()).ok()
     };
-    // 20261001 is a date, though it would pass for a second in 1970.
-    let time = if text.len() == 8 { in_utc().or_else(exact) } else { exact().or_else(in_utc) };
+    // 2026 and 20261001 would pass for seconds in 1970.
+    let time = exact().filter(|_| text.len() > 8).or_else(in_utc);
     time.or_else(age).ok_or("give a date (2026-10-01), RFC 3339, Unix seconds, or an age (7d, 12h)")
 }
 
@@ -214,6 +225,6 @@ mod tests {
         }
         let start = parse_since("2d").unwrap();
         assert_eq!(Timestamp::now().duration_since(start).as_hours(), 48);
-        assert!(parse_since("01/10/2026").is_err());
+        assert!(parse_since("01/10/2026").is_err() && parse_since("2026").is_err());
     }
 }

@@ -87,7 +87,8 @@ impl Source {
     pub async fn load(&self, network: &Network) -> anyhow::Result<Loaded> {
         let url = match self {
             Self::File(path) => {
-                return Ok(Loaded { file: RobotsTxt::parse(&input::read(path)?), served: None });
+                let text = input::read(path).context("give a file, or a URL with its https://")?;
+                return Ok(Loaded { file: RobotsTxt::parse(&text), served: None });
             }
             Self::Url(url) => url,
         };

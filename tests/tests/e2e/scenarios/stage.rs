@@ -57,7 +57,10 @@ impl<'a> Stage<'a> {
         let valkey = loses_counters.then(Valkey::start).transpose()?;
         flags.extend(valkey.iter().map(|valkey| format!("--redis=redis://{}", valkey.addr())));
 
-        let service = Service::start_on(port, &internet, |command| command.args(flags))?;
+        // As Envoy has one worker here. Under `/auth` each thread holds its own evidence.
+        let service = Service::start_on(port, &internet, |command| {
+            command.args(flags).env("TOKIO_WORKER_THREADS", "1")
+        })?;
         Ok(Self { case, internet, service, state: ServiceState::Up, valkey, folder })
     }
 
