@@ -20,6 +20,7 @@ use crate::log::{Throttle, describe, throttled};
 use crate::metrics::{Metrics, Report};
 use crate::net::{DnsError, Records};
 use crate::service::{Fault, millis};
+use crate::source::hash_of;
 use crate::strangers::{Budget, FairCache, Room};
 use crate::{Network, now};
 
@@ -38,6 +39,9 @@ const MAX_CONFIRMED_TTL: Duration = Duration::from_secs(24 * 3600);
 const MAX_REFUTED_TTL: Duration = Duration::from_secs(600);
 
 type Question = (IpAddr, Arc<[NamePattern]>);
+/// A question with a hash for its patterns. Their many small allocations would fragment the heap as
+/// a flood turns the cache over.
+type Key = (IpAddr, u64);
 type Finding = (DnsFinding, Timestamp);
 
 pub(crate) struct ReverseDns {
@@ -49,10 +53,10 @@ pub(crate) struct ReverseDns {
 }
 
 struct State {
-    /// Strangers cannot make a name confirm, so no flood evicts a real crawler from here.
-    confirmed: FairCache<Question, Finding>,
-    refuted: FairCache<Question, Finding>,
-    under_way: HashMap<Question, Arc<SetOnce<Result<Finding, Fault>>>>,
+    /// Only a bot's operator can make a name confirm, so impostors evict no real crawler from here.
+    confirmed: FairCache<Key, Finding>,
+    refuted: FairCache<Key, Finding>,
+    under_way: HashMap<Key, Arc<SetOnce<Result<Finding, Fault>>>>,
 }
 
 impl ReverseDns {
@@ -81,22 +85,23 @@ impl ReverseDns {
         self: &Arc<Self>,
         question: Question,
     ) -> Result<Arc<SetOnce<Result<Finding, Fault>>>, Fault> {
+        let key = (question.0, hash_of(&question.1));
         let State { confirmed, refuted, under_way } = &mut *self.state.lock();
-        let held = confirmed.get(&question).or_else(|| refuted.get(&question));
+        let held = confirmed.get(&key).or_else(|| refuted.get(&key));
         if let Some(held) = held.filter(|(_, expires)| now() < *expires) {
             return Ok(Arc::new(Ok(held.clone()).into()));
         }
-        if let Some(outcome) = under_way.get(&question) {
+        if let Some(outcome) = under_way.get(&key) {
             return Ok(outcome.clone());
         }
         let permit = self.budget.take(network_of(question.0));
         let permit = permit.ok_or_else(|| Fault::busy("too many DNS checks are under way"))?;
-        let outcome = under_way.entry(question.clone()).or_default().clone();
+        let outcome = under_way.entry(key).or_default().clone();
         let (this, landing) = (self.clone(), outcome.clone());
         tokio::spawn(async move {
             let checked = this.check(&question).await;
             drop(permit);
-            let _ = landing.set(this.keep(question, checked));
+            let _ = landing.set(this.keep(key, checked));
         });
         Ok(outcome)
     }
@@ -131,14 +136,10 @@ impl ReverseDns {
         Ok((finding, now() + ttl.clamp(MIN_TTL, longest)))
     }
 
-    fn keep(
-        &self,
-        question: Question,
-        checked: Result<Finding, DnsError>,
-    ) -> Result<Finding, Fault> {
+    fn keep(&self, key: Key, checked: Result<Finding, DnsError>) -> Result<Finding, Fault> {
         let State { confirmed, refuted, under_way } = &mut *self.state.lock();
-        under_way.remove(&question);
-        let address = question.0;
+        under_way.remove(&key);
+        let address = key.0;
         let finding = checked.map_err(|error| {
             let cause = describe(&error);
             self.metrics.dns_checks.add(["failed"]);
@@ -151,8 +152,8 @@ impl ReverseDns {
             DnsFinding::Refuted => ("refuted", refuted, confirmed),
         };
         self.metrics.dns_checks.add([result]);
-        wrong.remove(&question);
-        right.put(network_of(address), question, finding.clone());
+        wrong.remove(&key);
+        right.put(network_of(address), key, finding.clone());
         Ok(finding)
     }
 }
