@@ -5,13 +5,16 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use serde::Deserialize;
 
-use super::user_agent::{MIN_TOKEN_BYTES, Matcher};
+use super::user_agent::Matcher;
 use super::{Bot, BotSpec, Catalog, Category, ControlToken, ListedSigner};
 use crate::address::{RangeSet, RangeSource};
 use crate::config::{ConfigError, Place, check_label, suggestion};
 use crate::key::{Jwk, Key, KeySet};
 use crate::name::NamePattern;
 use crate::signature::Signer;
+
+/// Shorter tokens turn up in browsers' User-Agents by chance.
+const MIN_TOKEN_BYTES: usize = 3;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,12 +4,9 @@ use std::sync::Arc;
 
 use aho_corasick::automaton::Automaton;
 use aho_corasick::dfa::DFA;
-use aho_corasick::{Anchored, BuildError, Input, StartKind};
+use aho_corasick::{BuildError, Input};
 
 use super::Bot;
-
-/// Shorter tokens turn up in browsers' User-Agents by chance.
-pub(super) const MIN_TOKEN_BYTES: usize = 3;
 
 /// A real User-Agent names at most three bots.
 const MAX_CLAIMS: usize = 4;
@@ -33,8 +30,6 @@ impl From<Arc<Bot>> for Claim {
 
 #[derive(Debug)]
 pub(super) struct Matcher {
-    /// Spares most places in a User-Agent the automaton, whose every step waits for memory.
-    openings: Openings,
     tokens: DFA,
     /// The bot of each token.
     bots: Vec<Arc<Bot>>,
@@ -47,30 +42,25 @@ impl Matcher {
             .iter()
             .flat_map(|bot| bot.user_agents.iter().map(move |token| (token, bot.clone())));
         let (tokens, bots): (Vec<_>, _) = tokens.unzip();
-        let openings = Openings::of(&tokens);
         let tokens = DFA::builder()
-            .start_kind(StartKind::Anchored)
             .ascii_case_insensitive(true)
             .match_kind(aho_corasick::MatchKind::LeftmostLongest)
             .prefilter(false)
             .build(tokens)?;
-        Ok(Self { openings, tokens, bots })
+        Ok(Self { tokens, bots })
     }
 
     pub(super) fn claims(&self, user_agent: &[u8]) -> Vec<Claim> {
         let mut claims: Vec<Claim> = Vec::new();
-        let mut from = 0;
-        while let Some(skipped) = self.openings.find(&user_agent[from..]) {
-            let (before, rest) = user_agent.split_at(from + skipped);
-            from += skipped + 1;
-            if !starts_word(before) {
-                continue;
-            }
-            let search = Input::new(rest).anchored(Anchored::Yes);
-            let Ok(Some(found)) = self.tokens.try_find(&search) else { continue };
-            let (token, after) = rest.split_at(found.end());
-            from = before.len() + token.len();
-            if is_comparison(before) || !ends_token(token, after) {
+        let mut search = Input::new(user_agent);
+        while let Ok(Some(found)) = self.tokens.try_find(&search) {
+            let (before, token, after) = (
+                &user_agent[..found.start()],
+                &user_agent[found.range()],
+                &user_agent[found.end()..],
+            );
+            search.set_start(found.end());
+            if !starts_token(before) || !ends_token(token, after) {
                 continue;
             }
             let bot = &self.bots[found.pattern()];
@@ -86,32 +76,6 @@ impl Matcher {
     }
 }
 
-/// The first bytes of every token, as a set of hashes that fits the fastest cache.
-#[derive(Debug)]
-struct Openings(Box<[u32; Self::BITS / 32]>);
-
-impl Openings {
-    const BITS: usize = 1 << 14;
-
-    fn of(tokens: &[&String]) -> Self {
-        let mut bits = Box::new([0; _]);
-        for opening in tokens.iter().filter_map(|token| token.as_bytes().first_chunk()) {
-            bits[Self::hash(opening) / 32] |= 1 << (Self::hash(opening) % 32);
-        }
-        Self(bits)
-    }
-
-    /// The first place where a token may start.
-    fn find(&self, text: &[u8]) -> Option<usize> {
-        text.array_windows().map(Self::hash).position(|it| self.0[it / 32] >> (it % 32) & 1 == 1)
-    }
-
-    fn hash(&[a, b, c]: &[u8; MIN_TOKEN_BYTES]) -> usize {
-        let any_case = u32::from_le_bytes([a, b, c, 0]) | 0x20_2020;
-        (any_case.wrapping_mul(0x9e37_79b1) >> (32 - Self::BITS.ilog2())) as usize
-    }
-}
-
 fn claim(bot: &Arc<Bot>, user_agent: &[u8]) -> Claim {
     let holds = |marker: &String| {
         user_agent.windows(marker.len()).any(|text| text.eq_ignore_ascii_case(marker.as_bytes()))
@@ -123,16 +87,13 @@ fn is_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')
 }
 
-/// Not inside a word, a URL or a mail address.
-fn starts_word(before: &[u8]) -> bool {
-    before.last().is_none_or(|byte| !is_word(byte) && !matches!(byte, b'/' | b'.' | b'@' | b'='))
-}
-
-fn is_comparison(before: &[u8]) -> bool {
-    COMPARISONS.iter().any(|words| {
+/// Not inside a word, a URL or a mail address, and not a comparison.
+fn starts_token(before: &[u8]) -> bool {
+    let is_comparison = COMPARISONS.iter().any(|words| {
         let start = before.len().checked_sub(words.len());
         start.is_some_and(|start| before[start..].eq_ignore_ascii_case(words))
-    })
+    });
+    !is_comparison && before.last().is_none_or(|byte| !is_word(byte) && !b"/.@=".contains(byte))
 }
 
 /// A token that ends in punctuation, such as `SemrushBot-`, is a prefix.
