@@ -73,7 +73,7 @@ test-gateways: debug dist ## Test through nginx, Caddy, Traefik and Envoy 1.36, 
 		cargo test --workspace --features botauth-tests/gateways --test e2e -- --show-output
 
 test-install: debug ## Install the last commit with `cargo install`, and test it through forward-auth
-	$(CARGO) install --locked --git file://$(CURDIR) --root $(TARGET)/installed --target-dir $(TARGET) botauth
+	$(CARGO) install --locked --git file://$(CURDIR) --root $(TARGET)/installed --force botauth
 	BOTAUTH_TEST_BIN=$(TARGET)/installed/bin/botauth $(WITH) rust nginx caddy traefik -- \
 		cargo test --workspace --features botauth-tests/gateways --test e2e gateways::forward_auth
 
