@@ -6,6 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
+use strum::VariantArray;
 
 use super::signatures::Proven;
 use super::weigh::Finding;
@@ -32,7 +33,7 @@ impl Site {
 /// What the bands might have said of a verdict's bots.
 fn possible_bands(verdict: &Verdict) -> impl Iterator<Item = TrustBands> {
     let all_in = |band| verdict.identities().map(|(bot, _)| (bot.id.clone(), band)).collect();
-    [Trust::High, Trust::Medium, Trust::Low, Trust::Unknown].into_iter().map(all_in)
+    Trust::VARIANTS.iter().copied().map(all_in)
 }
 
 impl Hearing<'_> {

@@ -81,6 +81,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
+    ensure_no_input_is_an_output(&args)?;
     let logs = distinct_logs(&args)?;
     let site = Arc::new(Site { timeout: LOOKUP_TIMEOUT, ..input::site(args.config.as_deref())? });
     let network = args.network.open()?;
@@ -136,8 +137,7 @@ fn audit(
     Ok(audit.finish()?)
 }
 
-/// Checks every path before the long read. A log that two patterns name would count twice.
-fn distinct_logs(args: &Args) -> anyhow::Result<Vec<PathBuf>> {
+fn ensure_no_input_is_an_output(args: &Args) -> anyhow::Result<()> {
     let robots = args.robots.iter().filter_map(|source| match source {
         Source::File(path) => Some(path),
         Source::Url(_) => None,
@@ -148,6 +148,11 @@ fn distinct_logs(args: &Args) -> anyhow::Result<Vec<PathBuf>> {
         let is_input = path.canonicalize().is_ok_and(|path| inputs.contains(&path));
         ensure!(!is_input, "{} is one of the inputs, and would be overwritten", path.display());
     }
+    Ok(())
+}
+
+/// Checks every path before the long read. A log that two patterns name would count twice.
+fn distinct_logs(args: &Args) -> anyhow::Result<Vec<PathBuf>> {
     if args.logs.is_empty() {
         ensure!(
             !io::stdin().is_terminal(),
